@@ -1,0 +1,1 @@
+"""Cubes and their blocks, labels, class maps and model files."""

@@ -1,0 +1,125 @@
+"""A rectangle of a scene, as the unit of all work."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .stage import Image, Indices, Mask, Pixels, SpatialTransform, Transform
+
+CHUNK_VALUES = 400_000  # a chunk and its temporaries stay in the processor's cache
+
+
+class Box(NamedTuple):
+    row: int
+    column: int
+    height: int
+    width: int
+
+    def grown(self, margin: int, shape: tuple[int, int]) -> "Box":
+        """With a margin on every side, as far as a scene of that shape reaches."""
+        top, left = max(self.row - margin, 0), max(self.column - margin, 0)
+        bottom = min(self.row + self.height + margin, shape[0])
+        right = min(self.column + self.width + margin, shape[1])
+        return Box(top, left, bottom - top, right - left)
+
+    def within(self, outer: "Box") -> tuple[slice, slice]:
+        """Where this box lies in an array that covers `outer`."""
+        top, left = self.row - outer.row, self.column - outer.column
+        return slice(top, top + self.height), slice(left, left + self.width)
+
+
+def take_pixels(values: NDArray[Any], which: NDArray[Any]) -> NDArray[Any]:
+    """`values[which]`, in the memory order of `values`: transposing is what takes time."""
+    rows = np.flatnonzero(which) if which.dtype == bool else which
+    if values.flags.c_contiguous:
+        return values.take(rows, axis=0)
+    return values.T.take(rows, axis=1).T
+
+
+@dataclass(frozen=True)
+class Block:
+    box: Box
+    valid: Mask  # height × width
+    stored: NDArray[Any]  # the valid pixels in row order × features, in the file's data type
+    scale: Pixels | None = None  # per feature: value = stored × scale + offset
+    offset: Pixels | None = None
+
+    def values(self, stored: NDArray[Any]) -> Pixels:
+        """Some rows of `stored`, as the values that they stand for."""
+        if self.scale is None:
+            return stored.astype(np.float32, copy=False)
+        values = stored.astype(np.float32)
+        values *= self.scale
+        if self.offset is not None:
+            values += self.offset
+        return values
+
+    @property
+    def pixels(self) -> Pixels:
+        return self.values(self.stored)
+
+    def chunks(self) -> Iterator[Pixels]:
+        size = min(max(CHUNK_VALUES // self.stored.shape[1], 256), 8192)
+        for start in range(0, len(self.stored), size):
+            yield self.values(self.stored[start : start + size])
+
+    def apply(self, function: Callable[[Pixels], NDArray[Any]]) -> NDArray[Any]:
+        """`function(self.pixels)`, computed chunk by chunk. The block must have pixels."""
+        result, start = None, 0
+        for chunk in self.chunks():
+            part = function(chunk)
+            if result is None:
+                result = np.empty_like(part, shape=(len(self.stored), *part.shape[1:]))
+            result[start : start + len(part)] = part
+            start += len(part)
+        if result is None:
+            raise ValueError("an empty block")
+        return result
+
+    def positions(self, scene_width: int) -> Indices:
+        """Row × scene width + column, for each valid pixel."""
+        rows = np.arange(self.box.row, self.box.row + self.box.height, dtype=np.int64)
+        columns = np.arange(self.box.column, self.box.column + self.box.width, dtype=np.int64)
+        return (rows[:, None] * scene_width + columns)[self.valid]
+
+    def spread(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
+        """Per-pixel values laid out as height × width (× features), with `fill` in the gaps."""
+        if len(values) < self.valid.size:
+            full = np.full_like(values, fill, shape=(self.valid.size, *values.shape[1:]))
+            full[self.valid.ravel()] = values
+            values = full
+        return values.reshape(*self.valid.shape, *values.shape[1:])
+
+    def image(self) -> Image:
+        return self.spread(self.pixels, 0)
+
+    def only(self, keep: Mask) -> "Block":
+        """With just the valid pixels that lie inside `keep` (height × width)."""
+        chosen = keep[self.valid]
+        if chosen.all():
+            return self
+        return replace(self, valid=self.valid & keep, stored=take_pixels(self.stored, chosen))
+
+    def cropped(self, box: Box) -> "Block":
+        if box == self.box:
+            return self
+        keep = np.zeros_like(self.valid)
+        keep[box.within(self.box)] = True
+        return replace(self.only(keep), box=box, valid=self.valid[box.within(self.box)])
+
+    def transformed(self, stages: list[Transform]) -> "Block":
+        def through_all(pixels: Pixels) -> Pixels:
+            for stage in stages:
+                pixels = stage.transform(pixels)
+            return pixels
+
+        return Block(self.box, self.valid, self.apply(through_all)) if stages else self
+
+    def filtered(self, stage: SpatialTransform, box: Box) -> "Block":
+        """The part `box` of a spatial stage's output."""
+        image = stage.transform_image(self.image(), self.valid, (self.box.row, self.box.column))
+        inner = box.within(self.box)
+        return Block(box, self.valid[inner], image[inner][self.valid[inner]])

@@ -1,0 +1,62 @@
+"""The kinds of fitted stage that a model chains together.
+
+A stage is a frozen dataclass whose fields are NumPy arrays or JSON values, which is all that a
+model file can hold. Its methods are called from several threads at once, a few thousand pixels at
+a time, so they keep no state and start no threads.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A row per pixel and a column per feature, all finite. Either memory order occurs, because pixels
+# keep the interleave of their file. Stages do not write to their input.
+Pixels = NDArray[np.float32]
+Image = NDArray[np.float32]  # rows × columns × features
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.int64]
+
+
+class Stage(ABC):
+    kind: ClassVar[str]  # its name in model files; see io/model_file.py
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many features it puts out, or how many classes it tells apart."""
+
+
+class Transform(Stage):
+    """Maps each pixel by itself."""
+
+    @abstractmethod
+    def transform(self, pixels: Pixels) -> Pixels: ...
+
+
+class SpatialTransform(Stage):
+    """Maps each pixel with the help of its surroundings."""
+
+    @property
+    @abstractmethod
+    def halo(self) -> int:
+        """How many pixels away an input can still change an output."""
+
+    @abstractmethod
+    def transform_image(self, image: Image, valid: Mask, origin: tuple[int, int]) -> Image:
+        """`image` is 0 where it is not `valid`; `origin` is its corner's row and column."""
+
+
+class Classifier(Stage):
+    """Ends a chain: gives each pixel one of `width` classes or clusters, counted from 0."""
+
+    @abstractmethod
+    def probabilities(self, pixels: Pixels) -> Pixels: ...
+
+    def predict(self, pixels: Pixels) -> Indices:
+        return self.probabilities(pixels).argmax(axis=1)
+
+    def on_device(self, device: str) -> "Classifier":
+        """The same classifier, computing on one of `options.DEVICES` if it can use a GPU."""
+        return self

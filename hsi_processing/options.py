@@ -1,0 +1,57 @@
+"""Choices, defaults and limits, written once for the engine and the QGIS dialogs.
+
+QGIS imports this module into its own process, so it may use the standard library only.
+The first of each set of choices is the default.
+"""
+
+VERSION = "0.1.0"
+
+NORMALIZATIONS = {
+    "minmax": "Min-max",
+    "trim": "Trimming",
+    "mean": "Z-score about the mean",
+    "median": "Z-score about the median",
+    "mode": "Z-score about the mode",
+    "l1": "1-norm",
+    "l2": "2-norm",
+    "linf": "Maximum norm",
+    "rank": "Rank",
+    "cosine": "Cosine",
+    "none": "None",
+}
+TIES = {"dense": "Rank among distinct values", "average": "Mean rank of tied pixels"}
+INITS = {"dbndi": "DBNDI (density-based)", "kmeans++": "k-means++", "random": "Random pixels"}
+RECIPES = {"tuned": "Tuned", "paper": "As in the paper"}
+DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU", "mps": "Apple GPU"}
+STATISTICS = {"model": "Those of the training scene", "scene": "Refitted on this scene"}
+SPLITS = {"blocks": "Spatial blocks", "polygons": "Whole polygons", "random": "Random pixels"}
+MATCHES = {
+    "auto": "Automatic",
+    "none": "By name or id",
+    "onetoone": "Clusters, one to one",
+    "majority": "Clusters, each to its commonest class",
+}
+SAMPLINGS = {
+    "none": "Not a probability sample",
+    "simple": "Simple random or systematic",
+    "stratified": "Random, stratified by map class",
+}
+TORCH_BUILDS = {"cpu": "CPU (small)", "cuda": "NVIDIA GPU (several GB)", "none": "None (no CNN)"}
+
+SEED = 0
+PERCENTILE = 95.0
+CLUSTERS = 8
+STANDARDIZE = True
+PERPLEXITY = 30.0
+TSNE_COMPONENTS = 2
+TSNE_SAMPLE_SIZE = 25_000
+TRAIN_FRACTION = 0.5
+RADIUS = 1
+THRESHOLD = 0.5
+SAMPLE_SCENE_SIZE = 200
+MEMORY_MB = 640
+
+MAX_BANDS = 4096
+MAX_CLASSES = 500
+MAX_CLUSTERS = 500
+MAX_TRAINING_PIXELS = 200_000

@@ -1,0 +1,1 @@
+"""One public function per algorithm: files in, files out, a typed result."""
