@@ -55,3 +55,24 @@ MAX_BANDS = 4096
 MAX_CLASSES = 500
 MAX_CLUSTERS = 500
 MAX_TRAINING_PIXELS = 200_000
+
+PARTIAL_PREFIX = ".hsi-partial-"  # with the process id, names the folders of unfinished outputs
+
+# The values that numeric parameters may take, by name.
+RANGES: dict[str, tuple[float, float]] = {
+    "block_size": (0, 100_000),
+    "buffer": (0, 10_000),
+    "clusters": (0, MAX_CLUSTERS),
+    "components": (0, MAX_BANDS),
+    "epochs": (0, 100_000),
+    "neighbors": (0, 1000),
+    "percentile": (1, 100),
+    "perplexity": (2, 200),
+    "radius": (0, 50),
+    "sample_size": (100, 200_000),
+    "seed": (0, 2**31 - 1),
+    "size": (32, 10_000),
+    "threshold": (0, 1),
+    "train_count": (0, 10**9),
+    "train_fraction": (0.001, 0.999),
+}

@@ -1,1 +1,1 @@
-"""Cubes and their blocks, labels, class maps and model files."""
+"""Files: cubes and their blocks, labels, class maps and models."""

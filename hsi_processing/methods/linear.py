@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .moments import Moments, divisor
-from .stage import Indices, Pixels, Transform
+from .stage import Classifier, Indices, Pixels, Transform
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,34 @@ class Projection(Transform):
 
     def transform(self, pixels: Pixels) -> Pixels:
         return (pixels - self.centre) @ self.axes
+
+    def feature_names(self) -> list[str]:
+        prefix = "PC" if self.method == "pca" else self.method.upper()
+        return [f"{prefix} {number}" for number in range(1, self.width + 1)]
+
+
+@dataclass(frozen=True)
+class Softmax(Classifier):
+    """Picks the highest of one score per class."""
+
+    kind = "softmax"
+    class_count: int
+    sharpness: float
+
+    @property
+    def width(self) -> int:
+        return self.class_count
+
+    def predict(self, pixels: Pixels) -> Indices:
+        return pixels.argmax(axis=1)
+
+    def probabilities(self, pixels: Pixels) -> Pixels:
+        return softmax(pixels * np.float32(self.sharpness))
+
+
+def softmax(scores: Pixels) -> Pixels:
+    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def principal_axes(

@@ -44,3 +44,15 @@ class Sample(NamedTuple):
             return self
         chosen = self.lowest(self.positions, size, seed)
         return Sample(self.positions[chosen], self.pixels[chosen])
+
+
+def thinned_by_class(positions: Indices, classes: Indices, size: int, seed: int) -> Indices:
+    """Which pixels make a sample of about `size`: in proportion, but sparing the small classes."""
+    counts = np.bincount(classes)
+    quotas = np.maximum(counts * size // len(classes), size // (8 * len(counts)) + 1)
+    members = [np.flatnonzero(classes == index) for index in range(len(counts))]
+    chosen = [
+        own[Sample.lowest(positions[own], quota, seed)]
+        for own, quota in zip(members, quotas, strict=True)
+    ]
+    return np.sort(np.concatenate(chosen))

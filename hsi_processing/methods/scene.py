@@ -62,6 +62,7 @@ class Scene:
 
     source: Source
     stages: tuple[FeatureStage, ...] = ()
+    room: int = 0  # values per pixel that a pass will add, for which blocks must leave room
 
     @staticmethod
     def of(image: Image, valid: Mask | None = None) -> "Scene":
@@ -89,7 +90,7 @@ class Scene:
 
     def boxes(self, halo: int = 0) -> list[Box]:
         widest = max(part.width for part in (self.source, *self.stages))
-        return self.source.plan(self.halo + halo, widest)
+        return self.source.plan(self.halo + halo, max(widest, self.room))
 
     def read(self, box: Box, wanted: Callable[[Block], Mask] | None = None) -> Block:
         """One box, through the stages. `wanted` drops pixels as early as the stages allow."""

@@ -27,6 +27,9 @@ class Stage(ABC):
     def width(self) -> int:
         """How many features it puts out, or how many classes it tells apart."""
 
+    def feature_names(self) -> list[str]:
+        return [f"Feature {number}" for number in range(1, self.width + 1)]
+
 
 class Transform(Stage):
     """Maps each pixel by itself."""

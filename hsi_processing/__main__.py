@@ -1,0 +1,85 @@
+"""The engine as a child process: one JSON request on standard input, JSON events out.
+
+The parent keeps standard input open. When it closes, through Cancel or because the parent has
+died, the engine removes its unfinished files and ends at once.
+"""
+
+import json
+import logging
+import math
+import os
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import Any
+
+import hsi_processing
+
+from .errors import HsiError
+from .io.staging import discard_drafts
+from .runtime import log, settings
+
+_speaking = threading.Lock()
+
+
+def emit(**event: Any) -> None:
+    with _speaking:
+        sys.stdout.write(f"\n{json.dumps(event, default=str)}\n")  # libraries may leave a line open
+        sys.stdout.flush()
+
+
+class Relay(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        emit(**{"warning" if record.levelno >= logging.WARNING else "info": record.getMessage()})
+
+
+def end_with_parent() -> None:
+    if os.name == "nt":
+        # A thread that waits in a read of this pipe would block the loading of some DLLs.
+        import _winapi
+        import contextlib
+        import msvcrt
+        import time
+
+        with contextlib.suppress(OSError):
+            while True:
+                _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))  # type: ignore[attr-defined]
+                time.sleep(0.1)
+    else:
+        os.read(0, 1)
+    discard_drafts()
+    os._exit(1)
+
+
+def main() -> int:
+    request = json.loads(sys.stdin.readline())
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    log.addHandler(Relay())
+    log.setLevel(logging.INFO)
+    try:
+        from .steps.shared.call import originals
+
+        originals.set(request["originals"])
+        with settings(**request["settings"], on_progress=lambda done: emit(progress=done)):
+            result = getattr(hsi_processing, request["step"])(**request["arguments"])
+    except HsiError as error:
+        emit(error=str(error))
+    except ModuleNotFoundError as error:
+        emit(missing=error.name)
+    except Exception as error:
+        emit(fault=f"{type(error).__name__}: {error}", details=traceback.format_exc())
+    else:
+        emit(result={name: _for_qgis(value) for name, value in vars(result).items()})
+        return 0
+    return 1
+
+
+def _for_qgis(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value
+
+
+if __name__ == "__main__":
+    os._exit(main())  # all is written; taking the libraries down in order would only cost time

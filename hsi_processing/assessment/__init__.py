@@ -1,0 +1,1 @@
+"""Splits, scores and their uncertainty: arrays in, figures out."""

@@ -1,0 +1,72 @@
+"""The confusion matrix and what follows from it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..methods.stage import Indices
+
+Values = NDArray[np.float64]
+
+
+def ratio(top: Any, bottom: Any) -> Any:
+    """NaN, and no warning, where there is nothing to divide by."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.divide(top, bottom)
+
+
+def cross_table(rows: Indices, columns: Indices, shape: tuple[int, int]) -> Indices:
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    matrix: NDArray[Any]  # map classes in rows, reference classes in columns
+
+    @staticmethod
+    def of(mapped: Indices, reference: Indices, class_count: int) -> "Confusion":
+        return Confusion(cross_table(mapped, reference, (class_count, class_count)))
+
+    @property
+    def overall(self) -> float:
+        return float(ratio(self.matrix.trace(), self.matrix.sum()))
+
+    @property
+    def users(self) -> Values:
+        return ratio(self.matrix.diagonal(), self.matrix.sum(axis=1))
+
+    @property
+    def producers(self) -> Values:
+        return ratio(self.matrix.diagonal(), self.matrix.sum(axis=0))
+
+    @property
+    def average(self) -> float:
+        """The mean producer's accuracy of the classes that the reference has."""
+        return float(np.nanmean(self.producers))
+
+    @property
+    def kappa(self) -> float:
+        shares = self.matrix / self.matrix.sum()
+        chance = shares.sum(axis=0) @ shares.sum(axis=1)
+        return float(ratio(self.overall - chance, 1 - chance))
+
+    @property
+    def iou(self) -> Values:
+        hits = self.matrix.diagonal()
+        return ratio(hits, self.matrix.sum(axis=0) + self.matrix.sum(axis=1) - hits)
+
+    @property
+    def quantity_disagreement(self) -> float:
+        """The error that wrong class totals force (Pontius and Millones 2011)."""
+        excess = np.abs(self.matrix.sum(axis=0) - self.matrix.sum(axis=1)).sum()
+        return float(excess / 2 / self.matrix.sum())
+
+    @property
+    def allocation_disagreement(self) -> float:
+        return max(1 - self.overall - self.quantity_disagreement, 0)
+
+
+def f1_of(iou: Any) -> Any:
+    return 2 * iou / (1 + iou)

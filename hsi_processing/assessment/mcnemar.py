@@ -1,0 +1,29 @@
+"""Whether two maps differ in accuracy on the same reference pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import bdtr, stdtr
+
+from ..methods.stage import Indices, Mask
+from .intervals import regions
+
+
+class Comparison(NamedTuple):
+    only_first: int  # pixels that only the first map has right
+    only_second: int
+    p_value: float  # McNemar's exact test, which takes pixels to be independent
+    spatial_p_value: float  # with regions as the units, and never below the other
+
+
+def mcnemar(first_right: Mask, second_right: Mask, places: Indices) -> Comparison:
+    lead = first_right.astype(np.int64) - second_right
+    wins, losses = int((lead > 0).sum()), int((lead < 0).sum())
+    exact = min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
+    p_values = [exact]
+    for region in regions(places):
+        leads = np.bincount(region, lead)
+        if len(leads) > 1 and leads.std() > 0:
+            t = leads.mean() / leads.std(ddof=1) * np.sqrt(len(leads))
+            p_values.append(2 * float(stdtr(len(leads) - 1, -abs(t))))
+    return Comparison(wins, losses, exact, max(p_values))

@@ -1,0 +1,39 @@
+"""Runs a task on each of many items, in order, with a bounded number of results in flight."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from .runtime import current, progress
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+
+def in_order(submit: Callable[[Item], Any], items: Sequence[Item], window: int) -> Iterator[Any]:
+    """The results of the futures that `submit` gives. Those left over are cancelled."""
+    pending: deque[Any] = deque()
+    try:
+        for index in range(len(items)):
+            while len(pending) < min(window, len(items) - index):
+                pending.append(submit(items[index + len(pending)]))
+            yield pending[0].result()
+            pending.popleft()
+            progress((index + 1) / len(items))
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def on_threads(task: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+    threads = current().threads
+    # The items are the parallelism: BLAS threads on top of them would only contend.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+        yield from in_order(lambda item: pool.submit(task, item), items, threads + 1)
+
+
+def slices(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]

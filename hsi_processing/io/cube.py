@@ -1,0 +1,191 @@
+"""A raster of spectra or features, as a source of blocks."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import HsiError
+from ..executor import on_threads
+from ..methods.bands import Band, choose_bands, describe
+from ..methods.block import Block, Box, take_pixels
+from ..methods.sampling import Sample
+from ..methods.scene import Scene, Source
+from ..methods.stage import Mask, Pixels
+from ..runtime import current, log
+from .band_tags import read_bands, read_scaling
+from .dataset import can_open, open_raster
+from .grid import Grid
+from .layout import plan_boxes
+from .mask import open_mask
+from .mosaic import tile_boxes
+from .reader import Reader
+from .survey import MIN_BANDS_FOR_FILL, SAMPLE_SIZE, Survey, flat_pixels
+
+T = TypeVar("T")
+# Shares of the memory budget up to which a cube is kept in memory between passes. Reading a
+# plain GeoTIFF again is as fast as keeping it, and a VRT needs the room for GDAL's cache.
+KEEP_PLAIN, KEEP_ENCODED = 0.1, 0.65
+
+
+class Cube(Source):
+    """Opening reads the header only. `choose` or `use` then settles its bands and valid pixels."""
+
+    def __init__(self, source: Any, mask: Any = None) -> None:
+        with open_raster(source) as dataset:
+            self.name: str = dataset.name
+            self.grid, self.tags = Grid.of(dataset), dataset.tags()
+            self.bands = read_bands(dataset)
+            self._tiles = tile_boxes(dataset)
+        self.shape, self.title = self.grid.shape, Path(self.name).name
+        self.left_out: dict[str, list[Band]] = {}  # by reason
+        self._mask = None if mask is None else open_mask(mask, self.grid)
+        self._kept: NDArray[Any] | None = None
+        if client := current().scheduler:
+            from ..dask_executor import require_visible
+
+            require_visible(client, self.name, can_open)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a Dask worker needs to read blocks for itself."""
+        return {key: value for key, value in vars(self).items() if key not in ("survey", "tags")}
+
+    def choose(self, text: str | None) -> "Cube":
+        """Use the bands that BANDS names, less those that are flagged bad or mostly missing."""
+        named = choose_bands(text or "", self.bands)
+        self._leave_out("not in BANDS", [band for band in self.bands if band not in set(named)])
+        bands = self._leave_out("flagged bad", [band for band in named if band.bad], named)
+        if empty := self._survey(bands):
+            self._survey(self._leave_out("missing in most pixels", empty, bands))
+        return self._require_pixels()
+
+    def use(self, bands: Sequence[Band]) -> "Cube":
+        """Use just these bands, which a model needs."""
+        if empty := [band for band in bands if band.bad] or self._survey(bands):
+            raise HsiError(
+                f"The model needs {describe(empty)} of {self.title}, which is empty or flagged "
+                "bad there: fit the model again with BANDS set to those that both scenes have."
+            )
+        return self._require_pixels()
+
+    def _leave_out(self, reason: str, bands: list[Band], among: Sequence[Band] = ()) -> list[Band]:
+        if bands:
+            self.left_out[reason] = bands
+            log.info("Left out %s: %s.", describe(bands), reason)
+        numbers = {band.number for band in bands}
+        rest = [band for band in among if band.number not in numbers]
+        if among and not rest:
+            raise HsiError(f"Every band of {self.title} is {reason}: there is nothing to work on.")
+        return rest
+
+    def _survey(self, bands: Sequence[Band]) -> list[Band]:
+        """Reads these bands once, and returns those that are missing in most pixels."""
+        self.used, self.width, self._kept = tuple(bands), len(bands), None
+        with open_raster(self.name) as dataset:
+            self.reader = Reader(dataset, [band.number for band in bands])
+            self._scaling = read_scaling(dataset, bands)
+        size = self.shape[0] * self.shape[1] * self.width * self.reader.dtype.itemsize
+        share = KEEP_PLAIN if self.reader.is_plain or self.reader.is_vrt else KEEP_ENCODED
+        keep = size <= share * current().memory_mb * 2**20 and not current().scheduler
+        kept = self.reader.allocate(*self.shape) if keep else None
+        is_raw = "HSI_STEP" not in self.tags and not any(band.fingerprint for band in bands)
+        seek_fill = is_raw and self.width >= MIN_BANDS_FOR_FILL
+
+        def survey(box: Box) -> Survey:
+            block = self._everything_in(box)
+            if kept is not None:
+                kept[box.within(Box(0, 0, *self.shape))] = block.stored.reshape(*box[2:], -1)
+            missing = self.reader.missing(block.stored)
+            return Survey.of(block, missing, self._inside(box), self.shape, seek_fill)
+
+        self._occupied = self._tiles
+        self.survey = reduce(Survey.merge, self.run(survey, self.plan(0, self.width)))
+        self._kept, self._occupied, self._fill = kept, self.survey.occupied, list(self.survey.fill)
+        self.count = self.survey.complete - self.survey.fill_count
+        self._has_gaps = self.survey.complete < self.shape[0] * self.shape[1]
+        return [band for band, empty in zip(bands, self.survey.empty_bands, strict=True) if empty]
+
+    def _require_pixels(self) -> "Cube":
+        if self.survey.fill_count:
+            log.warning(
+                "Left out %s pixels of undeclared fill: they have the value %s in every band, "
+                "which reaches the edge of the raster.",
+                f"{self.survey.fill_count:,}",
+                " or ".join(f"{value:g}" for value in sorted(self._fill)[:5]),
+            )
+        if not self.count:
+            cause = "nodata or fill" if self._mask is None else "nodata, fill or outside MASK"
+            raise HsiError(f"{self.title} has no valid pixel: every one is {cause}.")
+        log.info("%s: %s valid pixels, %d bands in use.", self.title, f"{self.count:,}", self.width)
+        return self
+
+    def _everything_in(self, box: Box) -> Block:
+        if self._kept is None:
+            image = self.reader.read(box)
+        else:
+            image = self._kept[box.within(Box(0, 0, *self.shape))]
+        if self.reader.by_pixel:
+            pixels = image.reshape(-1, self.width)
+        else:
+            pixels = image.transpose(2, 0, 1).reshape(self.width, -1).T
+        return Block(box, np.ones(box[2:], bool), pixels, *self._scaling)
+
+    def _inside(self, box: Box) -> Mask:
+        inside = self.reader.footprint(box)
+        return inside if self._mask is None else inside & self._mask(box)
+
+    def read(self, box: Box) -> Block:
+        block = self._everything_in(box)
+        valid = self._inside(box).ravel()
+        if self._has_gaps and (missing := self.reader.missing(block.stored)) is not None:
+            valid &= ~missing.any(axis=1)
+        if self._fill:
+            valid &= ~(flat_pixels(block.stored) & np.isin(block.stored[:, 0], self._fill))
+        if valid.all():
+            return block
+        return Block(box, valid.reshape(box[2:]), take_pixels(block.stored, valid), *self._scaling)
+
+    def plan(self, halo: int, width: int) -> list[Box]:
+        boxes = plan_boxes(self.shape, self.reader.tile, width, halo)
+        top, left, height, length = np.transpose(self._occupied or boxes[:1])
+        return [
+            box
+            for box in boxes
+            if (
+                (top < box.row + box.height)
+                & (top + height > box.row)
+                & (left < box.column + box.width)
+                & (left + length > box.column)
+            ).any()
+        ]
+
+    def run(self, task: Callable[[Box], T], boxes: list[Box]) -> Iterable[T]:
+        if client := current().scheduler:
+            from ..dask_executor import on_cluster
+
+            return on_cluster(client, task, boxes)
+        return on_threads(task, boxes)
+
+    @cached_property
+    def sample(self) -> Pixels:
+        """Valid pixels from all over the cube. The survey has them, unless most are invalid."""
+        sample = Sample.joined(self.survey.samples)
+        if len(sample.positions) < min(SAMPLE_SIZE, self.count):
+            return Scene(self).sample(SAMPLE_SIZE, 0).pixels
+        stored = sample.thinned(SAMPLE_SIZE, 0).pixels
+        return Block(Box(0, 0, 0, 0), np.ones((0, 0), bool), stored, *self._scaling).pixels
+
+    @cached_property
+    def identity(self) -> str | None:
+        """Tells apart cubes that have no CRS to do so. What is made from a cube inherits it."""
+        if self.grid.crs or "HSI_SCENE" in self.tags:
+            return self.tags.get("HSI_SCENE")
+        with open_raster(self.name) as dataset:
+            rows = [(row, row + 1) for row in (self.shape[0] * k // 4 for k in (1, 2, 3))]
+            band = (dataset.count + 1) // 2
+            values = [dataset.read(band, window=(row, (0, self.shape[1]))) for row in rows]
+        return hashlib.sha256(np.float64(values).tobytes()).hexdigest()[:16]

@@ -1,0 +1,97 @@
+"""Opening a raster by any name that a user may know it by."""
+
+import glob
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+import rasterio
+import rasterio.shutil
+from rasterio.errors import RasterioIOError
+from rasterio.vrt import WarpedVRT
+
+from ..errors import HsiError
+
+ENVI_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".gz")
+
+
+def raster_name(source: Any) -> str:
+    """The name by which GDAL opens a path or an open dataset, from any thread."""
+    if isinstance(source, WarpedVRT):
+        name = f"/vsimem/{uuid.uuid4().hex}.vrt"
+        rasterio.shutil.copy(source, name, driver="VRT")
+        return name
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else source.name
+    path = Path(name)
+    if not path.exists():
+        return name  # such as NETCDF:"scene.nc":reflectance, or /vsizip/...
+    if path.suffix.lower() in (".mat", ".npy"):
+        raise HsiError(f"{path.name} is not a raster: convert it with hsi:importcube first.")
+    return str((_envi_data(path) if path.suffix.lower() == ".hdr" else path).absolute())
+
+
+def _envi_data(header: Path) -> Path:
+    stem = header.with_suffix("")
+    beside = header.parent.glob(glob.escape(stem.name) + "*")
+    found = [path for path in beside if path.name[len(stem.name) :].lower() in ENVI_SUFFIXES]
+    if len(found) != 1:
+        raise HsiError(
+            f"{header.name} is a header with {len(found) or 'no'} data files beside it: "
+            "give the data file itself."
+        )
+    return found[0]
+
+
+def open_raster(source: Any) -> rasterio.DatasetReader:
+    name = raster_name(source)
+    try:
+        dataset = rasterio.open(name)
+    except RasterioIOError as error:
+        if ":" not in name[2:] and not name.startswith("/vsi") and not Path(name).exists():
+            raise HsiError(f"{name} does not exist: check the path.") from None
+        raise HsiError(f"{name} cannot be opened as a raster: {error}") from None
+    if dataset.count:
+        return dataset
+    with dataset:
+        return _only_cube(name, dataset.subdatasets)
+
+
+def _only_cube(container: str, names: list[str]) -> rasterio.DatasetReader:
+    parts = [rasterio.open(name) for name in names]
+    cubes = [part for part in parts if part.count > 1]
+    if len(cubes) != 1:
+        raise HsiError(
+            f"{Path(container).name} holds {len(names)} datasets: name one, such as "
+            f"{(cubes[0].name if cubes else names[0]) if names else 'a raster'}."
+        )
+    return cubes[0]
+
+
+def can_open(name: str) -> bool:
+    try:
+        rasterio.open(name).close()
+    except RasterioIOError:
+        return False
+    return True
+
+
+def files_of(source: Any) -> list[Path]:
+    """The files that hold a raster's pixels and header, or the path itself for anything else."""
+    if not isinstance(source, str | os.PathLike | rasterio.io.DatasetReaderBase):
+        return []
+    name = str(getattr(source, "name", source) if hasattr(source, "read") else source)
+    files = [name.split("|")[0]]
+    try:
+        with open_raster(source) as dataset:
+            files += dataset.files
+    except HsiError:
+        pass  # a vector layer or a model; if neither, the step itself will say so
+    return [path for path in map(Path, files) if path.is_file()]
+
+
+def unreadable(name: str, error: Exception) -> HsiError:
+    return HsiError(
+        f"{Path(name).name} is cut short or damaged ({error.__cause__ or error}): "
+        "copy or download it again."
+    )

@@ -1,0 +1,176 @@
+"""LABELS: polygons, points or a raster, as the labelled pixels of a grid."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import HsiError
+from ..methods.stage import Indices, Mask
+from ..options import MAX_CLASSES
+from ..runtime import log
+from .class_map import class_values, read_boxes
+from .grid import Grid
+from .legend import Legend, name_key, read_class_table
+from .overlay import Overlay
+from .vectors import is_vector, positions_of, read_features
+
+Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
+
+
+@dataclass(frozen=True)
+class Labels:
+    positions: Indices  # ascending
+    classes: Indices  # places in the legend
+    legend: Legend
+    is_text: bool = False  # then the ids are ours, and mean nothing to another file
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def only(self, keep: Mask | Indices) -> "Labels":
+        return replace(self, positions=self.positions[keep], classes=self.classes[keep])
+
+    @property
+    def counts(self) -> Indices:
+        return np.bincount(self.classes, minlength=len(self.legend))
+
+    def without_empty_classes(self) -> "Labels":
+        present, classes = np.unique(self.classes, return_inverse=True)
+        return replace(self, classes=classes, legend=self.legend.subset(present))
+
+    def summary(self) -> str:
+        pairs = zip(self.legend.names, self.counts, strict=True)
+        return ", ".join(f"{name}: {count:,}" for name, count in pairs)
+
+
+def read_labels(
+    source: Any,
+    grid: Grid,
+    field: str | None = None,
+    zero_is_class: bool = False,
+    symbology: Symbology | None = None,
+) -> Labels:
+    if is_vector(source):
+        labels = _from_features(read_features(source, grid), grid, field)
+    else:
+        labels = _from_raster(Overlay(source, grid), zero_is_class)
+    if not len(labels):
+        raise HsiError(
+            "The labels do not overlap the raster: check that both have the right CRS, and that "
+            "these are the labels of this scene."
+        )
+    return replace(labels, legend=_styled(labels, symbology or {}))
+
+
+def _styled(labels: Labels, symbology: Symbology) -> Legend:
+    styles = {name_key(str(value)).removesuffix(".0"): style for value, style in symbology.items()}
+    legend = labels.legend
+    names, colours = list(legend.names), list(legend.colours)
+    for index, value in enumerate(legend.names if labels.is_text else legend.ids):
+        if style := styles.get(name_key(str(value))):
+            colours[index] = style[1] or colours[index]
+            if not labels.is_text and style[0] not in ("", str(value)):
+                names[index] = style[0]
+    return Legend(legend.ids, names, colours)
+
+
+def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
+    if raster.band_count > 1:
+        raise HsiError(
+            f"{raster.title} has {raster.band_count} bands, so it is not a raster of labels: "
+            "give one with a single band of class ids."
+        )
+    positions, values, seen = [], [], set[int]()
+    for box, block in read_boxes(raster):
+        labelled = ~block.mask
+        if raster.nodata is None and not zero_is_class:
+            labelled &= block.data != 0
+        values.append(class_values(block.data[labelled], raster.title, seen))
+        positions.append(np.flatnonzero(labelled) + box.row * box.width)
+    ids = sorted(seen)
+    legend = Legend.of(ids, *read_class_table(raster.name))
+    classes = np.searchsorted(ids, np.concatenate(values))
+    return Labels(np.concatenate(positions), classes, legend, "HSI_TEXT_CLASSES" in raster.tags)
+
+
+def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
+    import shapely
+
+    if not len(table):
+        raise HsiError(
+            "The labels have no features with a geometry: check any filter or selection."
+        )
+    column = table[_field_name(field, [name for name in table.columns[:-2] if name != "fid"])]
+    texts = column.astype("string").str.split().str.join(" ").fillna("").to_numpy(object)
+    if (blank := texts == "").any():
+        log.warning("Dropped %d features with no class.", table["_feature"][blank].nunique())
+    if blank.all():
+        raise HsiError(f"The field “{column.name}” is empty: choose the one with the classes.")
+    legend, is_text, classes = _classes_of(texts[~blank], str(column.name))
+    shapes = table["_shape"].to_numpy()[~blank]
+    found = [positions_of(shapes[classes == index], grid) for index in range(len(legend))]
+
+    # A feature too small to cover any pixel's centre labels the pixel that it lies in.
+    features = table["_feature"].to_numpy()[~blank]
+    areas = np.bincount(features, shapely.area(shapes))[features]
+    small = np.flatnonzero((areas > 0) & (areas < 1))
+    covered = np.concatenate(found)
+    for index in np.unique(classes[small]):
+        tiny = shapes[small[classes[small] == index]]
+        inner = positions_of(shapely.point_on_surface(tiny[_miss_all_centres(tiny)]), grid)
+        found[index] = np.union1d(found[index], np.setdiff1d(inner, covered))
+
+    positions = np.concatenate(found)
+    owners = np.repeat(np.arange(len(legend)), [len(part) for part in found])
+    unique, firsts, claims = np.unique(positions, return_index=True, return_counts=True)
+    if (claims > 1).any():
+        log.warning(
+            "Dropped %d pixels where features of different classes overlap.", (claims > 1).sum()
+        )
+    return Labels(unique, owners[firsts], legend, is_text).only(claims == 1)
+
+
+def _miss_all_centres(shapes: NDArray[Any]) -> Mask:
+    import shapely
+
+    x, y = np.floor(shapely.get_coordinates(shapely.centroid(shapes))).T + 0.5
+    around = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)]
+    return ~np.any([shapely.contains_xy(shapes, x + dx, y + dy) for dx, dy in around], axis=0)
+
+
+def _field_name(field: str | None, names: list[str]) -> str:
+    if field in names or (not field and len(names) == 1):
+        return field or names[0]
+    if similar := [name for name in names if name_key(name) == name_key(field or "")]:
+        return similar[0]
+    cause = f"have no field “{field}”" if field else "need FIELD, the column with the classes"
+    raise HsiError(f"The labels {cause}: choose among {', '.join(names) or 'none: add one'}.")
+
+
+def _classes_of(texts: NDArray[Any], field: str) -> tuple[Legend, bool, Indices]:
+    """The legend, whether it is of text, and each feature's place in it."""
+    try:
+        numbers = texts.astype(float)
+    except ValueError:
+        numbers = None
+    if numbers is not None and np.isfinite(numbers).all():
+        ids, classes = np.unique(
+            class_values(numbers, f"The field “{field}”", set()), return_inverse=True
+        )
+        return Legend.of(ids), False, classes
+    spellings: dict[str, str] = {}
+    for text, _ in Counter(texts).most_common():
+        if (usual := spellings.setdefault(name_key(text), text)) != text:
+            log.info("Took “%s” to be the class “%s”.", text, usual)
+    if len(spellings) > MAX_CLASSES:
+        raise HsiError(
+            f"The field “{field}” has {len(spellings):,} different values, and the limit is "
+            f"{MAX_CLASSES} classes: choose the field with the classes."
+        )
+    keys, classes = np.unique([name_key(text) for text in texts], return_inverse=True)
+    names = {value: spellings[key] for value, key in enumerate(keys, 1)}
+    return Legend.of(names, names), True, classes

@@ -1,0 +1,124 @@
+"""Class ids, names and colours, and where a class raster keeps them."""
+
+import colorsys
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import rasterio
+import rasterio.shutil
+
+from .dataset import open_raster
+
+# Twenty colours that stay apart on a map and as lines on white.
+PALETTE = (
+    "#2f7ed8 #e6862e #3aa648 #d62f3a #8e5bbf #8a5a3c #f08cc8 #e8d22c #1fc0cc #1b3a7a "
+    "#a6d854 #7a1030 #9cc7f0 #0b6b5a #ffc08a #c4149c #7f8c1f #6e7781 #c9b3f0 #9be8c4"
+).split()
+MAX_CATEGORY_ID = 65_535  # GDAL lists category names and colours by pixel value, from 0
+
+
+def default_colour(index: int) -> str:
+    if index < len(PALETTE):
+        return PALETTE[index]
+    rgb = colorsys.hsv_to_rgb(
+        index * 0.618034 % 1, 0.45 + 0.25 * (index % 3), 0.6 + 0.3 * (index % 2)
+    )
+    return _hex(round(255 * part) for part in rgb)
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without stray spaces and letter case."""
+    return " ".join(name.split()).casefold()
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Class `i` of a classifier has the pixel value `ids[i]`. A nameless class is called by it."""
+
+    ids: list[int]
+    names: list[str]
+    colours: list[str]
+
+    @staticmethod
+    def of(
+        ids: Iterable[int],
+        names: Mapping[int, str] | None = None,
+        colours: Mapping[int, str] | None = None,
+    ) -> "Legend":
+        ids = [int(value) for value in ids]
+        return Legend(
+            ids,
+            [(names or {}).get(value) or str(value) for value in ids],
+            [(colours or {}).get(value) or default_colour(at) for at, value in enumerate(ids)],
+        )
+
+    @staticmethod
+    def of_clusters(count: int) -> "Legend":
+        ids = range(1, count + 1)
+        return Legend.of(ids, {value: f"Cluster {value}" for value in ids})
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def is_named(self) -> bool:
+        return self.names != [str(value) for value in self.ids]
+
+    def subset(self, indexes: Iterable[int]) -> "Legend":
+        indexes = list(indexes)
+        ids, names, colours = ([part[i] for i in indexes] for part in vars(self).values())
+        return Legend(ids, names, colours)
+
+    def colour_table(self) -> dict[int, tuple[int, ...]]:
+        pairs = zip(self.ids, self.colours, strict=True)
+        return {value: (*bytes.fromhex(colour[1:]), 255) for value, colour in pairs}
+
+
+def read_class_table(source: Any) -> tuple[dict[int, str], dict[int, str]]:
+    """Names and colours by pixel value: from our tag, else from GDAL's tables."""
+    with open_raster(source) as dataset:
+        if text := dataset.tags(1).get("HSI_CLASSES"):
+            ids, names, colours = json.loads(text).values()
+            return dict(zip(ids, names, strict=True)), dict(zip(ids, colours, strict=True))
+        # rasterio does not offer category names or attribute tables, but a VRT lists them.
+        with rasterio.MemoryFile(ext=".vrt") as memory:
+            rasterio.shutil.copy(dataset, memory.name, driver="VRT")
+            band = ElementTree.fromstring(memory.read()).findall("VRTRasterBand")[0]  # nosec B314: GDAL wrote it
+    categories = enumerate(band.iterfind("CategoryNames/Category"))
+    names = _attribute_names(band) | {value: part.text for value, part in categories if part.text}
+    entries = enumerate(band.iterfind("ColorTable/Entry"))
+    colours = {
+        value: _hex(int(part.attrib[c]) for c in ("c1", "c2", "c3")) for value, part in entries
+    }
+    return names, colours
+
+
+def _attribute_names(band: ElementTree.Element) -> dict[int, str]:
+    usages = [usage.text for usage in band.iterfind("GDALRasterAttributeTable/FieldDefn/Usage")]
+    if not {"2", "5"} <= set(usages):  # GDAL's codes for a name, and for a pixel value
+        return {}
+    rows = [
+        [cell.text or "" for cell in row] for row in band.iterfind("GDALRasterAttributeTable/Row")
+    ]
+    return {int(float(row[usages.index("5")])): row[usages.index("2")] for row in rows}
+
+
+def write_category_names(raster: Path, legend: Legend) -> None:
+    """GDAL's own side file, which is the only place where a GeoTIFF can have them."""
+    if not 0 <= min(legend.ids) <= max(legend.ids) <= MAX_CATEGORY_ID:
+        return
+    root = ElementTree.Element("PAMDataset")
+    band = ElementTree.SubElement(root, "PAMRasterBand", band="1")
+    categories = ElementTree.SubElement(band, "CategoryNames")
+    names = dict(zip(legend.ids, legend.names, strict=True))
+    for value in range(max(legend.ids) + 1):
+        ElementTree.SubElement(categories, "Category").text = names.get(value, "")
+    ElementTree.ElementTree(root).write(f"{raster}.aux.xml", encoding="utf-8")
+
+
+def _hex(rgb: Iterable[int]) -> str:
+    return "#" + bytes(rgb).hex()

@@ -1,0 +1,25 @@
+"""MASK: polygons, or a raster that is not zero inside."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..errors import HsiError
+from ..methods.block import Box
+from ..methods.stage import Mask
+from .grid import Grid
+from .overlay import Overlay
+from .vectors import covered, is_vector, read_features
+
+
+def open_mask(source: Any, grid: Grid) -> Callable[[Box], Mask]:
+    if not is_vector(source):
+        return partial(_not_zero, Overlay(source, grid))
+    shapes = read_features(source, grid)["_shape"].to_numpy()
+    if not len(shapes):
+        raise HsiError("MASK has no features: draw polygons in it, or leave it out.")
+    return partial(covered, shapes)
+
+
+def _not_zero(overlay: Overlay, box: Box) -> Mask:
+    return overlay.read(box).filled(0) != 0

@@ -1,0 +1,164 @@
+"""The .hsimodel format: a ZIP of JSON and NumPy arrays. docs/model-format.md describes it."""
+
+import base64
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from ..errors import HsiError
+from ..methods.bands import Band
+from ..methods.chain import Chain, contents
+from ..methods.spread import Spread
+from ..methods.stage import Classifier
+from .legend import Legend
+from .training import Training
+
+FORMAT = 1
+MAX_EMBEDDED = 400_000  # bytes of stages that go inside a raster; more go beside it
+MAX_UNPACKED = 2**32
+# The only classes that a file can ask for. Each module is imported when a model needs it.
+STAGES = {
+    "selection": ("linear", "Selection"),
+    "projection": ("linear", "Projection"),
+    "scaling": ("normalization", "Scaling"),
+    "cosine": ("normalization", "Cosine"),
+    "rank": ("rank", "Rank"),
+    "placement": ("tsne.placement", "Placement"),
+    "smoothing": ("smoothing", "Smoothing"),
+    "kernel_scores": ("kernel", "KernelScores"),
+    "mixture_scores": ("mixture", "MixtureScores"),
+    "consensus": ("smoothing", "Consensus"),
+    "softmax": ("linear", "Softmax"),
+    "centres": ("kmeans", "Centres"),
+    "knn": ("knn", "Knn"),
+    "cnn": ("cnn.network", "Cnn"),
+}
+
+
+@dataclass(frozen=True)
+class Model:
+    chain: Chain
+    legend: Legend | None = None  # of the last stage, where that is a classifier
+    training: Training | None = None  # None for clusters
+
+    @property
+    def classifier(self) -> Classifier | None:
+        last = self.chain.stages[-1]
+        return last if isinstance(last, Classifier) else None
+
+
+def write_model(target: Path | IO[bytes], model: Model) -> None:
+    members: dict[str, bytes] = {}
+
+    def described(record: Any) -> dict[str, Any]:
+        description = contents(record)
+        for key, value in description.items():
+            if isinstance(value, np.ndarray):
+                description[key] = {"array": f"{len(members)}.npy"}
+                np.save(buffer := io.BytesIO(), np.ascontiguousarray(value), allow_pickle=False)
+                members[description[key]["array"]] = buffer.getvalue()
+        return description
+
+    chain = model.chain
+    description = {
+        "format": FORMAT,
+        "bands": [vars(band) for band in chain.bands],
+        "band_total": chain.band_total,
+        "stages": [{"kind": stage.kind} | described(stage) for stage in chain.stages],
+        "spreads": {index: described(spread) for index, spread in chain.spreads.items()},
+        "legend": model.legend and vars(model.legend),
+        "training": model.training and model.training.to_text(),
+    }
+    members["model.json"] = json.dumps(description).encode()
+    members["sha256"] = _checksum(members)
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, data in members.items():
+            # Arrays of floats hardly compress. The fixed date makes equal models equal files.
+            method = zipfile.ZIP_STORED if name.endswith(".npy") else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+
+
+def read_model(source: Any) -> Model:
+    title = "The raster's record of its stages" if hasattr(source, "read") else Path(source).name
+    try:
+        with zipfile.ZipFile(source) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+                raise ValueError("too large for a model")
+            members = {name: archive.read(name) for name in archive.namelist()}
+        description = json.loads(members["model.json"])
+        if description["format"] > FORMAT:
+            raise HsiError(f"{title} is from a newer HSI Toolbox: upgrade the plugin to use it.")
+        if members.pop("sha256") != _checksum(members):
+            raise ValueError("a wrong checksum")
+        return _model_from(description, members)
+    except FileNotFoundError:
+        raise HsiError(f"{source} does not exist: check the path.") from None
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        LookupError,
+        ValueError,
+        TypeError,
+        RuntimeError,
+    ):
+        raise HsiError(
+            f"{title} is not an HSI Toolbox model, or is cut short or altered: "
+            "use an intact copy, or fit the model again."
+        ) from None
+
+
+def _model_from(description: dict[str, Any], members: dict[str, bytes]) -> Model:
+    def restored(kind: type, values: dict[str, Any]) -> Any:
+        for key, value in values.items():
+            if isinstance(value, dict):
+                values[key] = np.load(io.BytesIO(members[value["array"]]), allow_pickle=False)
+        return kind(**values)
+
+    def stage(values: dict[str, Any]) -> Any:
+        module, name = STAGES[values.pop("kind")]
+        return restored(getattr(import_module(f"..methods.{module}", __package__), name), values)
+
+    chain = Chain(
+        tuple(Band(**band) for band in description["bands"]),
+        description["band_total"],
+        tuple(map(stage, description["stages"])),
+        {int(index): restored(Spread, values) for index, values in description["spreads"].items()},
+    )
+    legend, training = description["legend"], description["training"]
+    return Model(chain, legend and Legend(**legend), training and Training.from_text(training))
+
+
+def _checksum(members: dict[str, bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for name in sorted(members):
+        digest.update(members[name])
+    return digest.hexdigest().encode()
+
+
+def stage_file(raster: str | Path) -> Path:
+    return Path(f"{raster}.hsimodel")
+
+
+def attach_chain(raster: Path, chain: Chain) -> dict[str, str]:
+    """Stores the stages that make a raster, and returns the tags that it needs for that."""
+    write_model(buffer := io.BytesIO(), Model(chain))
+    if buffer.tell() <= MAX_EMBEDDED:
+        return {"HSI_STAGES": base64.b64encode(buffer.getvalue()).decode()}
+    stage_file(raster).write_bytes(buffer.getvalue())
+    return {}
+
+
+def attached_chain(raster: str, tags: dict[str, str]) -> Chain | None:
+    if text := tags.get("HSI_STAGES"):
+        return read_model(io.BytesIO(base64.b64decode(text))).chain
+    return read_model(stage_file(raster)).chain if stage_file(raster).is_file() else None

@@ -1,0 +1,41 @@
+"""Where k-means starts."""
+
+import numpy as np
+
+from .stage import Pixels
+
+DBNDI_PIXELS = 2000
+
+
+def squared_distances(a: Pixels, b: Pixels) -> Pixels:
+    """Between the rows of `a` and of `b`, which should be centred for precision."""
+    squares = a @ (-2 * b.T)
+    squares += np.einsum("ij,ij->i", a, a)[:, None]
+    squares += np.einsum("ij,ij->i", b, b)
+    return np.maximum(squares, 0, out=squares)
+
+
+def dbndi(pixels: Pixels, count: int) -> Pixels:
+    """Dense pixels that lie far apart: our reconstruction of Zhang and Jiang's (2010) DBNDI."""
+    size = min(max(DBNDI_PIXELS, 8 * count), len(pixels))
+    candidates = pixels[np.linspace(0, len(pixels) - 1, size).astype(np.int64)]
+    centred = candidates - candidates.mean(axis=0, dtype=np.float64)
+    distances = np.sqrt(squared_distances(centred, centred))
+    neighbour = min(max(size // (4 * count), 1), size - 1)
+    radius = np.median(np.partition(distances, neighbour, axis=1)[:, neighbour])
+    radius = max(radius, distances.max() * 1e-6) or 1.0  # most pixels may be the same
+    density = np.maximum(1 - distances / radius, 0).sum(axis=1)
+    chosen = [density.argmax()]
+    while len(chosen) < count:
+        chosen.append((np.sqrt(density) * distances[chosen].min(axis=0)).argmax())
+    return candidates[chosen]
+
+
+def initial_centres(pixels: Pixels, count: int, init: str, seed: int) -> Pixels:
+    if init == "dbndi":
+        return dbndi(pixels, count)
+    if init == "random":
+        return pixels[np.random.default_rng(seed).choice(len(pixels), count, replace=False)]
+    from sklearn.cluster import kmeans_plusplus
+
+    return pixels[kmeans_plusplus(pixels - pixels.mean(axis=0), count, random_state=seed)[1]]

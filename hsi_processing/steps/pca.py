@@ -1,0 +1,37 @@
+"""hsi:pca"""
+
+from .. import options
+from ..methods.linear import fit_pca
+from ..methods.moments import Moments
+from ..runtime import log, phase
+from .shared.apply import Fitted, save_features
+from .shared.call import Input, Output, step
+from .shared.components import check_components, report_components
+from .shared.source import open_source
+
+
+@step("output", "model", "report")
+def pca(
+    input: Input,
+    output: Output = None,
+    *,
+    components: int = 0,
+    standardize: bool = options.STANDARDIZE,
+    mask: Input = None,
+    bands: str | None = None,
+    model: Output = None,
+    report: Output = None,
+) -> Fitted:
+    """Principal components, fitted on every valid pixel. With 0 `components`, by Kaiser's rule."""
+    source = open_source(input, mask, bands)
+    check_components(source, components)
+    with phase(0.15, 0.6):
+        projection, eigenvalues = fit_pca(
+            source.scene.reduce(Moments.of_block), components, standardize
+        )
+    share = eigenvalues[: projection.width].sum() / (eigenvalues.sum() or 1)
+    log.info("%d components hold %.1f%% of the variance.", projection.width, 100 * share)
+    save_features(source, [projection], output, model)
+    if report:
+        report_components(report, source, projection, eigenvalues)
+    return Fitted()

@@ -1,0 +1,128 @@
+"""hsi:predict"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .. import options
+from ..errors import HsiError
+from ..io.cube import Cube
+from ..io.model_file import read_model
+from ..methods.bands import choose_bands, wavelengths_of
+from ..methods.chain import Chain
+from ..methods.moments import Moments, divisor
+from ..methods.normalization import Cosine, Normalization, Scaling, fit_normalization
+from ..methods.scene import FeatureStage, Scene
+from ..methods.spread import Spread
+from ..runtime import log, phase
+from .shared.apply import feature_stages, write_features, write_map
+from .shared.call import Input, Output, as_path, step
+
+NOTEWORTHY_SHARE = 0.1  # of unfamiliar pixels
+REFIT = "If the scene covers the same kinds of ground as the training scene, set STATISTICS=scene"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    unfamiliar: float  # the share of pixels outside the spread of the training scene
+    output: Path | None = None
+    confidence: Path | None = None
+    probabilities: Path | None = None
+
+
+@step(
+    "output", "confidence", "probabilities", statistics=options.STATISTICS, device=options.DEVICES
+)
+def predict(
+    input: Input,
+    model: Input,
+    output: Output = None,
+    *,
+    statistics: str = "model",
+    device: str = "auto",
+    mask: Input = None,
+    bands: str | None = None,
+    confidence: Output = None,
+    probabilities: Output = None,
+) -> Prediction:
+    """Applies any model to a cube, or to features from part-way along the model's chain."""
+    fitted, cube = read_model(model), Cube(input, mask)
+    if not fitted.classifier and (confidence or probabilities):
+        raise HsiError(
+            "This model makes features, not classes: leave out CONFIDENCE and PROBABILITIES."
+        )
+    chain = fitted.chain
+    done, needed = chain.entry(choose_bands(bands or "", cube.bands))
+    if not done and wavelengths_of(chain.bands) and not wavelengths_of(needed):
+        log.warning("%s has no wavelengths, so its bands are matched by position.", cube.title)
+    with phase(0, 0.15):
+        cube.use(needed)
+    stages = feature_stages(chain.stages[done:])
+    with phase(0.15, 0.3):
+        if statistics == "scene":
+            stages, unfamiliar = _refitted(cube, chain, done, stages)
+        else:
+            unfamiliar = _check_scene(cube, chain, done, stages)
+    scene = Scene(cube).through(*stages)
+    with phase(0.3, 1):
+        if fitted.classifier:
+            write_map(cube, scene, fitted, output, confidence, probabilities, device)
+        elif output:
+            write_features(as_path(output), cube, scene, chain)
+    return Prediction(unfamiliar)
+
+
+def _check_scene(cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]) -> float:
+    spread, pixels = chain.spreads.get(done), cube.sample
+    if spread is None:
+        return 0.0  # the raster has been through every stage already
+    if stages and isinstance(stages[0], Cosine):  # which makes any scale and gain harmless
+        pixels = pixels * np.float32(1 / spread.compare(pixels).magnitude)
+    comparison = spread.compare(pixels)
+    if comparison.on_another_scale:
+        raise HsiError(
+            f"{cube.title} is on another scale than the model's training scene: its values are "
+            f"{comparison.magnitude:.3g} times as large. Give the raw cube in the same units, or "
+            "declare its scale, or set STATISTICS=scene."
+        )
+    share = f"{100 * comparison.unfamiliar:.1f}% of the pixels lie outside the spread of the training scene"
+    if comparison.gain and not (stages and isinstance(stages[0], Cosine)):
+        log.warning(
+            "The scene is systematically shifted from the training scene, like a gain of %+.1f%%, "
+            "and %s. %s.",
+            100 * (comparison.gain - 1),
+            share,
+            REFIT,
+        )
+    elif comparison.unfamiliar > NOTEWORTHY_SHARE:
+        log.warning("%s: they may be other materials, or a systematic shift. %s.", share, REFIT)
+    else:
+        log.info("%s.", share)
+    return comparison.unfamiliar
+
+
+def _refitted(
+    cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]
+) -> tuple[list[FeatureStage], float]:
+    """With the normalization fitted on this scene or, where the chain has none, moments matched."""
+    spread = chain.spreads.get(done)
+    if spread is None:
+        return stages, 0.0
+    matching = _matching(cube.sample, spread)
+    unfamiliar = spread.compare(matching.transform(cube.sample)).unfamiliar
+    first = stages[0] if stages else None
+    if isinstance(first, Normalization) and first.method not in ("cosine", "none"):
+        log.info("Refitted the %s normalization on this scene.", first.method)
+        return [
+            fit_normalization(Scene(cube), first.method, first.ties, first.percentile),
+            *stages[1:],
+        ], unfamiliar
+    log.info("Gave each band the mean and deviation that it had in the training scene.")
+    return [matching, *stages], unfamiliar
+
+
+def _matching(pixels: np.ndarray, spread: Spread) -> Scaling:
+    moments = Moments.of(pixels, cross=False)
+    unit = divisor(moments.deviation) / spread.deviation
+    return Scaling("none", "dense", 0, *np.float32([moments.mean - spread.mean * unit, unit]))
