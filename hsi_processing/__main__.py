@@ -16,8 +16,9 @@ from typing import Any
 
 import hsi_processing
 
-from .errors import HsiError
+from .errors import HsiError, UnopenableRaster
 from .io.staging import discard_drafts
+from .options import EVENT_PREFIX
 from .runtime import log, settings
 
 _speaking = threading.Lock()
@@ -25,7 +26,9 @@ _speaking = threading.Lock()
 
 def emit(**event: Any) -> None:
     with _speaking:
-        sys.stdout.write(f"\n{json.dumps(event, default=str)}\n")  # libraries may leave a line open
+        sys.stdout.write(
+            f"\n{EVENT_PREFIX}{json.dumps(event, default=str)}\n"
+        )  # libraries may leave a line open
         sys.stdout.flush()
 
 
@@ -63,6 +66,8 @@ def main() -> int:
         originals.set(request["originals"])
         with settings(**request["settings"], on_progress=lambda done: emit(progress=done)):
             result = getattr(hsi_processing, request["step"])(**request["arguments"])
+    except UnopenableRaster as error:
+        emit(error=str(error), unopenable=error.source)
     except HsiError as error:
         emit(error=str(error))
     except ModuleNotFoundError as error:

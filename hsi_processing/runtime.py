@@ -1,5 +1,7 @@
 """What a step may use (threads, memory, a cluster), and how it tells of its progress."""
 
+from __future__ import annotations
+
 import logging
 import os
 from collections.abc import Callable, Iterator
@@ -24,6 +26,7 @@ class Settings:
     memory_mb: float = options.MEMORY_MB
     threads: int = field(default_factory=_usable_cores)
     scheduler: Any = None  # a Dask scheduler's address, or a distributed.Client
+    layer_nodata: dict[str, Any] = field(default_factory=dict)  # see io/dataset.py
     on_progress: Callable[[float], None] | None = None  # given fractions from 0 to 1
 
 

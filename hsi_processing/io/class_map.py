@@ -16,7 +16,7 @@ from ..methods.thumbnail import Thumbnail
 from ..options import MAX_CLASSES
 from .grid import Grid
 from .layout import plan_boxes
-from .legend import Legend, write_category_names
+from .legend import Legend, write_class_table
 from .overlay import Overlay
 from .writer import Writer, create_raster
 
@@ -82,7 +82,7 @@ def create_class_map(
         if dtype != "int32":
             writer.dataset.write_colormap(1, legend.colour_table() | {nodata: (0, 0, 0, 0)})
         yield ClassWriter(writer, values, grid.shape)
-    write_category_names(path, legend)
+    write_class_table(path, legend)
 
 
 def _storage(ids: list[int]) -> tuple[str, int]:

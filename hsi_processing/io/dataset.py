@@ -6,12 +6,15 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import rasterio
 import rasterio.shutil
+from numpy.typing import NDArray
 from rasterio.errors import RasterioIOError
 from rasterio.vrt import WarpedVRT
 
-from ..errors import HsiError
+from ..errors import HsiError, UnopenableRaster
+from ..runtime import current
 
 ENVI_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".gz")
 
@@ -50,7 +53,7 @@ def open_raster(source: Any) -> rasterio.DatasetReader:
     except RasterioIOError as error:
         if ":" not in name[2:] and not name.startswith("/vsi") and not Path(name).exists():
             raise HsiError(f"{name} does not exist: check the path.") from None
-        raise HsiError(f"{name} cannot be opened as a raster: {error}") from None
+        raise UnopenableRaster(f"{name} cannot be opened as a raster: {error}", name) from None
     if dataset.count:
         return dataset
     with dataset:
@@ -66,6 +69,22 @@ def _only_cube(container: str, names: list[str]) -> rasterio.DatasetReader:
             f"{(cubes[0].name if cubes else names[0]) if names else 'a raster'}."
         )
     return cubes[0]
+
+
+def layer_nodata(name: str) -> tuple[list[list[float]], bool]:
+    """The ranges that are nodata on a raster's layer in QGIS, and whether its declared one counts."""
+    layers = current().layer_nodata.items()
+    layer = next(
+        (nodata for source, nodata in layers if nodata and raster_name(source) == name), {}
+    )
+    return layer.get("ranges", []), layer.get("declared", True)
+
+
+def within(values: NDArray[Any], ranges: list[list[float]]) -> NDArray[np.bool_]:
+    found = np.zeros_like(values, bool)
+    for low, high in ranges:
+        found |= (values >= low) & (values <= high)
+    return found
 
 
 def can_open(name: str) -> bool:

@@ -87,7 +87,7 @@ def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
     positions, values, seen = [], [], set[int]()
     for box, block in read_boxes(raster):
         labelled = ~block.mask
-        if raster.nodata is None and not zero_is_class:
+        if not raster.has_nodata and not zero_is_class:
             labelled &= block.data != 0
         values.append(class_values(block.data[labelled], raster.title, seen))
         positions.append(np.flatnonzero(labelled) + box.row * box.width)
@@ -104,7 +104,9 @@ def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
         raise HsiError(
             "The labels have no features with a geometry: check any filter or selection."
         )
-    column = table[_field_name(field, [name for name in table.columns[:-2] if name != "fid"])]
+    column = table[
+        _field_name(field, [name for name in table.columns[:-2] if name not in ("fid", "hsi_row")])
+    ]
     texts = column.astype("string").str.split().str.join(" ").fillna("").to_numpy(object)
     if (blank := texts == "").any():
         log.warning("Dropped %d features with no class.", table["_feature"][blank].nunique())

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import rasterio
 import rasterio.shutil
 
 from .dataset import open_raster
+from .gdal_xml import Element, add_element, parse_xml, write_xml
 
 # Twenty colours that stay apart on a map and as lines on white.
 PALETTE = (
@@ -19,6 +19,13 @@ PALETTE = (
     "#a6d854 #7a1030 #9cc7f0 #0b6b5a #ffc08a #c4149c #7f8c1f #6e7781 #c9b3f0 #9be8c4"
 ).split()
 MAX_CATEGORY_ID = 65_535  # GDAL lists category names and colours by pixel value, from 0
+
+VALUE, NAME = "5", "2"  # GDAL's codes for what a column of an attribute table is for
+ATTRIBUTES = (  # name, GDAL's code for its type, and for its use
+    ("Value", "0", VALUE),
+    ("Class", "2", NAME),
+    *((name, "0", str(6 + at)) for at, name in enumerate(("Red", "Green", "Blue", "Alpha"))),
+)
 
 
 def default_colour(index: int) -> str:
@@ -87,7 +94,7 @@ def read_class_table(source: Any) -> tuple[dict[int, str], dict[int, str]]:
         # rasterio does not offer category names or attribute tables, but a VRT lists them.
         with rasterio.MemoryFile(ext=".vrt") as memory:
             rasterio.shutil.copy(dataset, memory.name, driver="VRT")
-            band = ElementTree.fromstring(memory.read()).findall("VRTRasterBand")[0]  # nosec B314: GDAL wrote it
+            band = parse_xml(memory.read()).findall("VRTRasterBand")[0]
     categories = enumerate(band.iterfind("CategoryNames/Category"))
     names = _attribute_names(band) | {value: part.text for value, part in categories if part.text}
     entries = enumerate(band.iterfind("ColorTable/Entry"))
@@ -97,27 +104,38 @@ def read_class_table(source: Any) -> tuple[dict[int, str], dict[int, str]]:
     return names, colours
 
 
-def _attribute_names(band: ElementTree.Element) -> dict[int, str]:
+def _attribute_names(band: Element) -> dict[int, str]:
     usages = [usage.text for usage in band.iterfind("GDALRasterAttributeTable/FieldDefn/Usage")]
-    if not {"2", "5"} <= set(usages):  # GDAL's codes for a name, and for a pixel value
+    if not {NAME, VALUE} <= set(usages):
         return {}
     rows = [
         [cell.text or "" for cell in row] for row in band.iterfind("GDALRasterAttributeTable/Row")
     ]
-    return {int(float(row[usages.index("5")])): row[usages.index("2")] for row in rows}
+    return {int(float(row[usages.index(VALUE)])): row[usages.index(NAME)] for row in rows}
 
 
-def write_category_names(raster: Path, legend: Legend) -> None:
-    """GDAL's own side file, which is the only place where a GeoTIFF can have them."""
-    if not 0 <= min(legend.ids) <= max(legend.ids) <= MAX_CATEGORY_ID:
-        return
-    root = ElementTree.Element("PAMDataset")
-    band = ElementTree.SubElement(root, "PAMRasterBand", band="1")
-    categories = ElementTree.SubElement(band, "CategoryNames")
-    names = dict(zip(legend.ids, legend.names, strict=True))
-    for value in range(max(legend.ids) + 1):
-        ElementTree.SubElement(categories, "Category").text = names.get(value, "")
-    ElementTree.ElementTree(root).write(f"{raster}.aux.xml", encoding="utf-8")
+def write_class_table(raster: Path, legend: Legend) -> None:
+    """Category names and an attribute table, which a GeoTIFF can have only in GDAL's side file.
+
+    QGIS makes a legend of just these classes from the table, whenever the map is opened.
+    """
+    root = Element("PAMDataset")
+    band = add_element(root, "PAMRasterBand", band="1")
+    if 0 <= min(legend.ids) <= max(legend.ids) <= MAX_CATEGORY_ID:
+        categories = add_element(band, "CategoryNames")
+        names = dict(zip(legend.ids, legend.names, strict=True))
+        for value in range(max(legend.ids) + 1):
+            add_element(categories, "Category", names.get(value, ""))
+    table = add_element(band, "GDALRasterAttributeTable", tableType="thematic")
+    for index, (name, kind, usage) in enumerate(ATTRIBUTES):
+        definition = add_element(table, "FieldDefn", index=str(index))
+        for tag, text in (("Name", name), ("Type", kind), ("Usage", usage)):
+            add_element(definition, tag, text)
+    for index, (value, colour) in enumerate(legend.colour_table().items()):
+        row = add_element(table, "Row", index=str(index))
+        for cell in (value, legend.names[index], *colour):
+            add_element(row, "F", str(cell))
+    write_xml(Path(f"{raster}.aux.xml"), root)
 
 
 def _hex(rgb: Iterable[int]) -> str:

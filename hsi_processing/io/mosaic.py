@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import rasterio
@@ -17,6 +16,7 @@ from ..errors import HsiError
 from ..methods.bands import Band, find_bands
 from ..methods.block import Box
 from .band_tags import read_bands, read_scaling, write_bands
+from .gdal_xml import Element, add_element, parse_xml, write_xml
 
 
 def tile_boxes(dataset: Any) -> list[Box]:
@@ -25,7 +25,7 @@ def tile_boxes(dataset: Any) -> list[Box]:
     text = dataset.tags(ns="xml:VRT").get("xml:VRT") if dataset.driver == "VRT" else None
     if not text:
         return whole
-    sources = [part for part in ElementTree.fromstring(text).iter() if part.tag.endswith("Source")]  # nosec B314: GDAL wrote it
+    sources = [part for part in parse_xml(text).iter() if part.tag.endswith("Source")]
     places = [source.find("DstRect") for source in sources]
     if not places or any(place is None for place in places):
         return whole
@@ -46,20 +46,20 @@ def write_mosaic(path: Path, tiles: Sequence[Any], fills: Sequence[float | None]
             )
     boxes = [_box_on(first, tile) for tile in tiles]
     top, left = min(box.row for box in boxes), min(box.column for box in boxes)
-    root = ElementTree.Element(
+    root = Element(
         "VRTDataset",
         rasterXSize=str(max(box.column + box.width for box in boxes) - left),
         rasterYSize=str(max(box.row + box.height for box in boxes) - top),
     )
-    _add(root, "SRS", first.crs.to_wkt() if first.crs else "")
+    add_element(root, "SRS", first.crs.to_wkt() if first.crs else "")
     origin = first.transform * Affine.translation(left, top)
-    _add(root, "GeoTransform", ", ".join(map(repr, origin.to_gdal())))
+    add_element(root, "GeoTransform", ", ".join(map(repr, origin.to_gdal())))
     targets = [
-        _add(root, "VRTRasterBand", dataType="Float32", blockXSize="128", blockYSize="128")
+        add_element(root, "VRTRasterBand", dataType="Float32", blockXSize="128", blockYSize="128")
         for _ in bands
     ]
     for target in targets:
-        _add(target, "NoDataValue", "nan")
+        add_element(target, "NoDataValue", "nan")
     bad = np.zeros(len(bands), bool)
     for index, (tile, box, fill) in enumerate(zip(tiles, boxes, fills, strict=True)):
         try:
@@ -73,7 +73,7 @@ def write_mosaic(path: Path, tiles: Sequence[Any], fills: Sequence[float | None]
         _add_sources(
             targets, tile, matches, first, box, (top, left), fill, Path(f"{path}.{index + 1}.vrt")
         )
-    ElementTree.ElementTree(root).write(path, encoding="utf-8")
+    write_xml(path, root)
     bands = [
         Band(**vars(band) | {"bad": bool(flag)}) for band, flag in zip(bands, bad, strict=True)
     ]
@@ -96,7 +96,7 @@ def _box_on(first: Any, tile: Any) -> Box:
 
 
 def _add_sources(
-    targets: list[ElementTree.Element],
+    targets: list[Element],
     tile: Any,
     bands: list[Band],
     first: Any,
@@ -117,26 +117,22 @@ def _add_sources(
     scale, offset = read_scaling(tile, bands)
     size = {"xSize": str(box.width), "ySize": str(box.height)}
     for index, (target, band) in enumerate(zip(targets, bands, strict=True)):
-        source = _add(target, "ComplexSource")
-        _add(source, "SourceFilename", name, relativeToVRT=str(int(name == warped_path.name)))
-        _add(source, "SourceBand", str(band.number))
-        _add(source, "SrcRect", xOff="0", yOff="0", **size)
-        _add(
+        source = add_element(target, "ComplexSource")
+        add_element(
+            source, "SourceFilename", name, relativeToVRT=str(int(name == warped_path.name))
+        )
+        add_element(source, "SourceBand", str(band.number))
+        add_element(source, "SrcRect", xOff="0", yOff="0", **size)
+        add_element(
             source,
             "DstRect",
             xOff=str(box.column - corner[1]),
             yOff=str(box.row - corner[0]),
             **size,
         )
-        _add(source, "NODATA", "nan" if nodata is None else repr(nodata))
+        add_element(source, "NODATA", "nan" if nodata is None else repr(nodata))
         if scale is not None:
-            _add(source, "ScaleRatio", repr(float(scale[index])))
-            _add(source, "ScaleOffset", repr(0.0 if offset is None else float(offset[index])))
-
-
-def _add(
-    parent: ElementTree.Element, tag: str, text: str = "", **attributes: str
-) -> ElementTree.Element:
-    element = ElementTree.SubElement(parent, tag, attributes)
-    element.text = text
-    return element
+            add_element(source, "ScaleRatio", repr(float(scale[index])))
+            add_element(
+                source, "ScaleOffset", repr(0.0 if offset is None else float(offset[index]))
+            )

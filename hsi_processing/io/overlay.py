@@ -11,7 +11,7 @@ from rasterio.vrt import WarpedVRT
 
 from ..errors import HsiError
 from ..methods.block import Box
-from .dataset import open_raster
+from .dataset import layer_nodata, open_raster, within
 from .grid import Grid
 from .reader import Handles, window_of
 
@@ -22,9 +22,12 @@ class Overlay:
     def __init__(self, source: Any, grid: Grid | None = None) -> None:
         with open_raster(source) as dataset:
             self.name, self.own_grid = dataset.name, Grid.of(dataset)
-            self.nodata, self.tags, self.band_count = dataset.nodata, dataset.tags(), dataset.count
+            self.tags, self.band_count = dataset.tags(), dataset.count
+            self.has_nodata = dataset.nodata is not None
         self.grid, self.title = grid or self.own_grid, Path(self.name).name
         self._handles = Handles(self.name)
+        self._ranges, _ = layer_nodata(self.name)
+        self.has_nodata |= bool(self._ranges)
         self._aligned = self.grid.aligns_with(self.own_grid)
         if not self._aligned and not (self.grid.transform and self.own_grid.transform):
             raise HsiError(
@@ -44,7 +47,10 @@ class Overlay:
                     commonest = self._warped(dataset, box, Resampling.mode)
                     values = np.ma.masked_array(commonest, values.mask | commonest.mask)
         return np.ma.masked_array(
-            values.data, np.ma.getmaskarray(values) | ~np.isfinite(values.data)
+            values.data,
+            np.ma.getmaskarray(values)
+            | ~np.isfinite(values.data)
+            | within(values.data, self._ranges),
         )
 
     def _warped(self, dataset: Any, box: Box, how: Resampling) -> np.ma.MaskedArray[Any, Any]:

@@ -1,8 +1,7 @@
 """Reads boxes of some bands of a raster, from any thread or worker, in the file's own layout."""
 
-import threading
 from collections.abc import Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..errors import HsiError
 from ..methods.block import Box
 from ..methods.stage import Mask
 from ..runtime import current
-from .dataset import can_open, unreadable
+from .dataset import can_open, layer_nodata, unreadable, within
 from .layout import TILE
 
 
@@ -39,15 +38,15 @@ class Handles:
     def __init__(self, name: str, direct: bool = False) -> None:
         self.name, self.direct = name, direct
         self._idle: list[Any] = []
-        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Handles, (self.name, self.direct)
 
     @contextmanager
     def borrow(self) -> Any:
-        with self._lock:
-            dataset = self._idle.pop() if self._idle else None
+        dataset = None
+        with suppress(IndexError):
+            dataset = self._idle.pop()
         try:
             with rasterio.Env(**DIRECT_READS if self.direct else {}):
                 dataset = dataset or rasterio.open(self.name, sharing=False)
@@ -64,7 +63,8 @@ class Reader:
         self.handles, self.numbers = Handles(dataset.name, not self.is_vrt), list(numbers)
         share = VRT_CACHE_SHARE if self.is_vrt else CACHE_SHARE
         self._cache_bytes = max(int(share * current().memory_mb * 2**20), 2**24)
-        types, nodata = dataset.dtypes, dataset.nodatavals
+        self._ranges, declared = layer_nodata(dataset.name)
+        types, nodata = dataset.dtypes, dataset.nodatavals if declared else [None] * dataset.count
         self.types = [types[number - 1] for number in numbers]
         if any("complex" in name for name in self.types):
             raise HsiError("The raster holds complex numbers: give one of reflectance or radiance.")
@@ -118,6 +118,8 @@ class Reader:
             if not (value < low or value > high):
                 found = pixels == value if bands.all() else (pixels == value) & bands
                 missing = found if missing is None else missing | found
+        if self._ranges:
+            missing = within(pixels, self._ranges) | (False if missing is None else missing)
         return missing
 
 

@@ -54,6 +54,7 @@ def step(*outputs: str, **choices: dict[str, str]) -> Callable[[Function], Funct
             _check_formats(function.__name__, paths)
             with _context(function.__name__, given, scheduler):
                 sources = [given[name] for name in INPUTS if name not in outputs and name in given]
+                sources += originals.get({}).values()
                 files = _files_of(sources) if any(map(Path.exists, paths.values())) else []
                 with staged(paths, files) as drafts:
                     result = function(**given | drafts)

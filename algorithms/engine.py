@@ -1,0 +1,88 @@
+"""Runs one step in the engine's process, and relays its progress, messages and result."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingException
+
+from ..hsi_processing import options
+from .interpreter import engine_command, find_interpreter
+from .layers import copy_with_gdal
+from .parameters import Request
+from .process import run_process
+from .settings import engine_settings
+
+
+def run_step(step: str, request: Request, feedback: Any) -> dict[str, Any]:
+    outcome = _run_once(step, request, feedback)
+    while (source := outcome.get("unopenable")) and _replace_by_copy(source, request, feedback):
+        outcome = _run_once(step, request, feedback)
+    if "result" in outcome:
+        return dict(outcome["result"])
+    if feedback.isCanceled():
+        raise QgsProcessingException("Cancelled. Earlier outputs are as they were.")
+    if "missing" in outcome:
+        raise QgsProcessingException(
+            f"The engine's Python lacks the package {outcome['missing']}: run hsi:setup."
+        )
+    if "error" in outcome:
+        raise QgsProcessingException(outcome["error"])
+    feedback.pushDebugInfo(outcome.get("details") or "\n".join(outcome["output"]))
+    raise QgsProcessingException(
+        f"The engine stopped unexpectedly ({outcome.get('fault') or outcome['status']}). "
+        "Earlier outputs are as they were. If memory ran out, lower the provider's memory budget."
+    )
+
+
+def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
+    outcome: dict[str, Any] = {"output": []}
+
+    def relay(line: str) -> None:
+        if not line.startswith(options.EVENT_PREFIX):
+            outcome["output"].append(line)
+            return
+        event = json.loads(line[len(options.EVENT_PREFIX) :])
+        if "progress" in event:
+            feedback.setProgress(max(feedback.progress(), 100 * event["progress"]))
+        elif "info" in event:
+            feedback.pushInfo(event["info"])
+        elif "warning" in event:
+            feedback.pushWarning(event["warning"])
+        else:
+            outcome.update(event)
+
+    message = {
+        "step": step,
+        "arguments": request.arguments,
+        "originals": request.originals,
+        "settings": engine_settings() | {"layer_nodata": request.nodata},
+    }
+    python, environment = find_interpreter()
+    process = run_process(engine_command(python), environment, feedback, relay, json.dumps(message))
+    if process.returncode:  # a killed engine cannot remove its unfinished files itself
+        for output in request.algorithm.destinationParameterDefinitions():
+            if path := request.arguments.get(output.name().lower()):
+                for folder in Path(path).parent.glob(f"{options.PARTIAL_PREFIX}{process.pid}-*"):
+                    shutil.rmtree(folder, ignore_errors=True)
+    return outcome | {"status": f"exit status {process.returncode}"}
+
+
+def _replace_by_copy(source: str, request: Request, feedback: Any) -> bool:
+    names = [
+        name
+        for name, value in request.arguments.items()
+        if isinstance(value, str)
+        and name not in request.originals
+        and source in (value, str(Path(value).absolute()))
+    ]
+    copy = copy_with_gdal(source, feedback) if names else None
+    if copy:
+        feedback.pushInfo(f"Only QGIS can open {source}, so the engine reads a temporary copy.")
+        request.nodata[copy] = request.nodata.get(source)
+        for name in names:
+            request.originals[name], request.arguments[name] = source, copy
+    return bool(copy)

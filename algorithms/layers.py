@@ -1,0 +1,206 @@
+"""Layer parameters, and how a layer is handed over to the engine, which can only open files."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qgis import core
+
+from .parameters import File, Parameter, Request, Switch
+
+SOURCE = core.QgsProcessing.SourceType
+
+
+class Raster(Parameter):
+    def create(self) -> Any:
+        return core.QgsProcessingParameterRasterLayer(self.name, self.label)
+
+    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
+        # The engine opens more than QGIS (an ENVI header), and says better why it cannot.
+        return isinstance(value, str) or super().accepts(definition, value, context)
+
+    def value(self, request: Request) -> Any:
+        return self.hand_over(request.values[self.name], request)
+
+    def hand_over(self, value: Any, request: Request, selected: bool = False) -> str:
+        layer = _layer_of(value, request)
+        if selected and not (
+            isinstance(layer, core.QgsVectorLayer) and layer.selectedFeatureCount()
+        ):
+            raise core.QgsProcessingException(
+                f"No feature of {self.name} is selected: select some, or untick the switch."
+            )
+        if layer is None:
+            return str(value)
+        if isinstance(layer, core.QgsVectorLayer):
+            request.originals[self.name.lower()] = layer.publicSource()
+            return _export_features(layer, selected, request.context)
+        if not isinstance(layer, core.QgsRasterLayer):
+            raise core.QgsProcessingException(f"{self.name} must be a raster or vector layer.")
+        if layer.providerType() != "gdal":
+            request.originals[self.name.lower()] = layer.publicSource()
+            return _export_pixels(layer, request.context)
+        if nodata := _layer_nodata(layer):
+            request.nodata[layer.source()] = nodata
+        return str(layer.source())
+
+
+class Rasters(Raster):
+    def create(self) -> Any:
+        return core.QgsProcessingParameterMultipleLayers(self.name, self.label, SOURCE.TypeRaster)
+
+    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
+        return True
+
+    def value(self, request: Request) -> Any:
+        given = request.values[self.name]
+        return [
+            self.hand_over(one, request) for one in (given if isinstance(given, list) else [given])
+        ]
+
+
+@dataclass(frozen=True)
+class RasterOrVector(Raster):
+    points: bool = True
+
+    def create(self) -> Any:
+        kinds = [SOURCE.TypeRaster, SOURCE.TypeVectorPolygon] + [
+            SOURCE.TypeVectorPoint
+        ] * self.points
+        return core.QgsProcessingParameterMapLayer(self.name, self.label, types=kinds)
+
+
+class Labels(RasterOrVector):
+    def value(self, request: Request) -> Any:
+        given = request.values[self.name]
+        layer = _layer_of(given, request) or _styled_file(str(given))
+        request.arguments["symbology"] = _symbology(layer, request.read("String", "FIELD"))
+        return self.hand_over(given, request, request.read("Boolean", "SELECTED_ONLY"))
+
+
+class Training(File):
+    """A model file or labels. Only a file parameter can offer both, but it takes layers too."""
+
+    def value(self, request: Request) -> Any:
+        return Raster(self.name, self.label, self.help).value(request)
+
+
+class SelectedOnly(Switch):
+    def add_to(self, request: Request) -> None:
+        """`Labels` acts on it."""
+
+
+def _layer_of(value: Any, request: Request) -> Any:
+    """None for a plain file that is not in the project: QGIS takes long to open a cube."""
+    if isinstance(value, core.QgsMapLayer):
+        return value
+    if isinstance(value, core.QgsProcessingFeatureSourceDefinition):
+        value = value.source
+    if isinstance(value, core.QgsProperty):
+        value = value.valueAsString(request.context.expressionContext())[0]
+    is_file = _is_file(str(value))
+    return core.QgsProcessingUtils.mapLayerFromString(str(value), request.context, not is_file)
+
+
+def _is_file(name: str) -> bool:
+    try:
+        return Path(name).exists()
+    except OSError:  # a database's address can be too long for a path
+        return False
+
+
+def _styled_file(name: str) -> Any:
+    """The layer of a file that may bring a style of its own."""
+    path = Path(name)
+    if not _is_file(name) or not (
+        path.suffix.lower() == ".gpkg" or path.with_suffix(".qml").exists()
+    ):
+        return None
+    layer = core.QgsVectorLayer(name, "", "ogr")
+    return layer if layer.isValid() else core.QgsRasterLayer(name, "", "gdal")
+
+
+def _symbology(layer: Any, field: str) -> dict[str, list[str]]:
+    """Each class's name and colour, where the layer is styled by class."""
+    renderer = layer.renderer() if layer else None
+    if isinstance(renderer, core.QgsPalettedRasterRenderer):
+        return {
+            f"{entry.value:.0f}": [entry.label, entry.color.name()] for entry in renderer.classes()
+        }
+    if not isinstance(renderer, core.QgsCategorizedSymbolRenderer):
+        return {}
+    if renderer.classAttribute().strip('"').lower() != field.lower():
+        return {}
+    return {
+        str(category.value()): [category.label(), category.symbol().color().name()]
+        for category in renderer.categories()
+        if category.symbol()
+    }
+
+
+def _layer_nodata(layer: Any) -> dict[str, Any] | None:
+    provider, bands = layer.dataProvider(), range(1, layer.bandCount() + 1)
+    ranges = {
+        (
+            -math.inf if math.isnan(span.min()) else span.min(),
+            math.inf if math.isnan(span.max()) else span.max(),
+        )
+        for band in bands
+        for span in provider.userNoDataValues(band)
+    }
+    declared = provider.useSourceNoDataValue(1) or not provider.sourceHasNoDataValue(1)
+    return {"ranges": sorted(ranges), "declared": declared} if ranges or not declared else None
+
+
+def _export_features(layer: Any, selected: bool, context: Any) -> str:
+    """As QGIS has them now: filtered, with unsaved edits, joined fields and the layer's CRS."""
+    path = core.QgsProcessingUtils.generateTempFilename("features.gpkg")
+    choices = core.QgsVectorFileWriter.SaveVectorOptions()
+    choices.driverName, choices.onlySelectedFeatures = "GPKG", selected
+    choices.layerOptions = [
+        "FID=hsi_row",
+        "SPATIAL_INDEX=NO",
+    ]  # a field called fid need not be unique
+    failed, message, *_ = core.QgsVectorFileWriter.writeAsVectorFormatV3(
+        layer, path, context.transformContext(), choices
+    )
+    if failed != core.QgsVectorFileWriter.WriterError.NoError:
+        raise core.QgsProcessingException(f"The layer {layer.name()} could not be read: {message}")
+    return str(path)
+
+
+def _export_pixels(layer: Any, context: Any) -> str:
+    if not layer.width():
+        raise core.QgsProcessingException(
+            f"{layer.name()} is a map service with no pixel grid: save it as a GeoTIFF."
+        )
+    path, pipe = core.QgsProcessingUtils.generateTempFilename("raster.tif"), core.QgsRasterPipe()
+    pipe.set(layer.dataProvider().clone())
+    grid = layer.width(), layer.height(), layer.extent(), layer.crs()
+    core.QgsRasterFileWriter(path).writeRaster(pipe, *grid, context.transformContext())
+    return str(path)
+
+
+def copy_with_gdal(source: str, feedback: Any) -> str | None:
+    """A GeoTIFF of a raster that only QGIS's own GDAL can open. None if that cannot either."""
+    from osgeo import gdal
+
+    path = core.QgsProcessingUtils.generateTempFilename("raster.tif")
+    gdal.PushErrorHandler("CPLQuietErrorHandler")
+    try:
+        original = gdal.Open(source)
+        copy = original and gdal.Translate(
+            path, original, callback=lambda *_: not feedback.isCanceled()
+        )
+    except RuntimeError:  # GDAL raises or returns None, as whoever used it last has chosen
+        return None
+    finally:
+        gdal.PopErrorHandler()
+    if not copy:
+        return None
+    copy.SetMetadata(original.GetMetadata("ENVI") or {}, "ENVI")
+    copy.FlushCache()
+    return str(path)

@@ -1,0 +1,221 @@
+"""The kinds of parameter: each knows its QGIS definition, and the argument that the engine gets."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgis import core
+
+from ..hsi_processing import options
+
+
+@dataclass
+class Request:
+    """A step's arguments, as they are gathered from an algorithm's values."""
+
+    algorithm: Any
+    values: dict[str, Any]
+    context: Any
+    arguments: dict[str, Any]
+    originals: dict[str, str] = field(
+        default_factory=dict
+    )  # of arguments that are temporary copies
+    nodata: dict[str, Any] = field(default_factory=dict)  # set on layers in QGIS, by source
+
+    def read(self, kind: str, name: str) -> Any:
+        """`parameterAs<kind>`."""
+        return getattr(self.algorithm, f"parameterAs{kind}")(self.values, name, self.context)
+
+
+def is_empty(value: Any) -> bool:
+    return value is None or value == "" or value == core.NULL
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    label: str
+    help: str
+    default: Any = None
+    optional: bool = False
+    advanced: bool = False
+
+    def create(self) -> Any:
+        raise NotImplementedError
+
+    def value(self, request: Request) -> Any:
+        raise NotImplementedError
+
+    def definition(self) -> Any:
+        definition, flag = self.create(), core.QgsProcessingParameterDefinition.Flag
+        definition.setHelp(self.help)
+        definition.setDefaultValue(self.default)
+        if self.optional:
+            definition.setFlags(definition.flags() | flag.FlagOptional)
+        if self.advanced:
+            definition.setFlags(definition.flags() | flag.FlagAdvanced)
+        return definition
+
+    def problem(self, definition: Any, value: Any, context: Any) -> str | None:
+        if is_empty(value):
+            needed = not self.optional and self.default is None
+            return f"{self.name} is missing: give “{self.label}”." if needed else None
+        if self.accepts(definition, value, context):
+            return None
+        return f"{self.name} cannot be “{value}”: {self.remedy()}"
+
+    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
+        return bool(definition.checkValueIsAcceptable(value, context))
+
+    def remedy(self) -> str:
+        return self.help
+
+    def add_to(self, request: Request) -> None:
+        given = not is_empty(request.values.get(self.name))
+        request.arguments[self.name.lower()] = self.value(request) if given else self.omitted()
+
+    def omitted(self) -> Any:
+        return self.default
+
+
+class Text(Parameter):
+    def create(self) -> Any:
+        return core.QgsProcessingParameterString(self.name, self.label)
+
+    def value(self, request: Request) -> Any:
+        return request.read("String", self.name)
+
+
+class Field(Text):
+    def create(self) -> Any:
+        return core.QgsProcessingParameterField(self.name, self.label, None, "LABELS")
+
+    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
+        return True  # the engine's message lists the fields
+
+
+class Switch(Parameter):
+    def create(self) -> Any:
+        return core.QgsProcessingParameterBoolean(self.name, self.label)
+
+    def value(self, request: Request) -> Any:
+        given = request.values[self.name]
+        # QGIS would read the text "no" or "off" as true.
+        is_off = isinstance(given, str) and given.strip().lower() in ("no", "off")
+        return not is_off and request.read("Boolean", self.name)
+
+
+class Number(Parameter):
+    """Whole, unless its default is a float. Its range is in `options.RANGES`."""
+
+    def create(self) -> Any:
+        kinds = core.QgsProcessingParameterNumber.Type
+        kind = kinds.Double if isinstance(self.default, float) else kinds.Integer
+        low, high = options.RANGES[self.name.lower()]
+        number = core.QgsProcessingParameterNumber(
+            self.name, self.label, kind, None, False, low, high
+        )
+        number.setMetadata({"widget_wrapper": {"decimals": 3}})
+        return number
+
+    def remedy(self) -> str:
+        low, high = options.RANGES[self.name.lower()]
+        return f"give a number from {low} to {high}, with a point for any decimals."
+
+    def value(self, request: Request) -> Any:
+        return request.read("Double" if isinstance(self.default, float) else "Int", self.name)
+
+
+@dataclass(frozen=True)
+class Choice(Parameter):
+    """An enum that also takes the names of its choices. The first is the default."""
+
+    default: Any = 0
+    choices: dict[str, str] = field(default_factory=dict)
+
+    def create(self) -> Any:
+        return core.QgsProcessingParameterEnum(self.name, self.label, list(self.choices.values()))
+
+    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
+        return str(value).strip().lower() in self.choices or super().accepts(
+            definition, value, context
+        )
+
+    def remedy(self) -> str:
+        return f"choose among {', '.join(self.choices)}."
+
+    def value(self, request: Request) -> Any:
+        name = request.read("String", self.name).strip().lower()
+        return name if name in self.choices else list(self.choices)[request.read("Enum", self.name)]
+
+    def omitted(self) -> Any:
+        return next(iter(self.choices))
+
+
+@dataclass(frozen=True)
+class File(Parameter):
+    filter: str = ""  # none for a folder
+
+    def create(self) -> Any:
+        kinds = core.QgsProcessingParameterFile.Behavior
+        kind = kinds.File if self.filter else kinds.Folder
+        return core.QgsProcessingParameterFile(self.name, self.label, kind, fileFilter=self.filter)
+
+    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
+        return True  # what is in the file counts, not its name
+
+    def value(self, request: Request) -> Any:
+        return request.read("File", self.name)
+
+
+@dataclass(frozen=True)
+class FileOutput(Parameter):
+    filter: str = ""
+    ticked: bool = False  # whether a dialog makes an optional output unless told not to
+
+    def create(self) -> Any:
+        made = self.ticked or not self.optional
+        return core.QgsProcessingParameterFileDestination(
+            self.name, self.label, self.filter, None, self.optional, made
+        )
+
+    def value(self, request: Request) -> Any:
+        return request.read("FileOutput", self.name)
+
+
+class RasterOutput(Parameter):
+    def create(self) -> Any:
+        return core.QgsProcessingParameterRasterDestination(
+            self.name, self.label, None, self.optional, not self.optional
+        )
+
+    def value(self, request: Request) -> Any:
+        return request.read("OutputLayer", self.name)
+
+
+class VrtOutput(RasterOutput):
+    def create(self) -> Any:
+        return _VrtDestination(self.name, self.label)
+
+
+class _VrtDestination(core.QgsProcessingParameterRasterDestination):
+    def clone(self) -> Any:
+        copy = _VrtDestination(self.name(), self.description())
+        copy.setHelp(self.help())
+        return copy
+
+    def defaultFileExtension(self) -> str:
+        return "vrt"
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["vrt"]
+
+    def isSupportedOutputValue(self, value: Any, context: Any) -> tuple[bool, str]:
+        return True, ""
+
+
+class VectorOutput(RasterOutput):
+    def create(self) -> Any:
+        polygons = core.QgsProcessing.SourceType.TypeVectorPolygon
+        return core.QgsProcessingParameterVectorDestination(self.name, self.label, polygons)

@@ -1,0 +1,62 @@
+"""The Processing provider `hsi`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..hsi_processing import options
+from . import PLUGIN_FOLDER, settings
+from .algorithm import Algorithm
+from .declarations import DECLARATIONS
+
+ICON = str(PLUGIN_FOLDER / "icon.svg")
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "hsi"
+
+    def name(self) -> str:
+        return "HSI Toolbox"
+
+    def versionInfo(self) -> str:
+        return options.VERSION
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def load(self) -> bool:
+        # Only the desktop has an options dialog, and importing Processing slows qgis_process.
+        self._has_settings = "processing" in sys.modules
+        if self._has_settings:
+            settings.register(self.icon())
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        if self._has_settings:
+            settings.unregister()
+
+    def loadAlgorithms(self) -> None:
+        for declaration in DECLARATIONS:
+            self.addAlgorithm(Algorithm(declaration))
+        for path in sorted((Path(__file__).parent / "workflows").glob("*.model3")):
+            workflow = QgsProcessingModelAlgorithm()
+            if workflow.fromFile(str(path)):
+                self.addAlgorithm(workflow)
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def defaultRasterFileExtension(self) -> str:
+        return "tif"
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False

@@ -1,0 +1,82 @@
+"""Results load styled: maps with a legend, cubes in natural colour, components stretched."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from osgeo import gdal
+from qgis import core
+from qgis.PyQt.QtGui import QColor
+
+from ..hsi_processing import options
+
+STRETCH = 0.02, 0.98
+STRETCH_SAMPLE = 100_000
+_alive: list[Styler] = []  # QGIS owns these, but Python must not collect their Python halves
+
+
+class Styler(core.QgsProcessingLayerPostProcessorInterface):
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        if isinstance(layer, core.QgsRasterLayer) and layer.isValid():
+            style(layer)
+
+
+def style_when_loaded(details: Any) -> None:
+    _alive.append(Styler())
+    details.setPostProcessor(_alive[-1])
+
+
+def style(layer: Any) -> None:
+    dataset, provider = gdal.Open(layer.source()), layer.dataProvider()
+    tags = {n: dataset.GetRasterBand(n).GetMetadata() for n in range(1, dataset.RasterCount + 1)}
+    good = [number for number, band in tags.items() if band.get("bbl") != "0"]
+    if "HSI_CLASSES" in tags[1]:
+        table = json.loads(tags[1]["HSI_CLASSES"])
+        entry = core.QgsPalettedRasterRenderer.Class
+        classes = [
+            entry(value, QColor(table["colours"][at]), table["names"][at])
+            for at, value in enumerate(table["ids"])
+        ]
+        renderer = core.QgsPalettedRasterRenderer(provider, 1, classes)
+    elif len(good) == 1:
+        is_share = dataset.GetRasterBand(1).GetDescription() == "Confidence"
+        renderer = _ramp(provider, good[0], (0, 1) if is_share else _limits(provider, good[0]))
+    else:
+        wavelengths = [float(tags[n]["wavelength"]) for n in good if "wavelength" in tags[n]]
+        is_cube = (
+            not dataset.GetRasterBand(good[0]).GetDescription().startswith(options.COMPONENT_NAMES)
+        )
+        red, green, blue = (
+            good[at] for at in options.colour_bands(len(good), wavelengths, is_cube)
+        )
+        renderer = core.QgsMultiBandColorRenderer(provider, red, green, blue)
+        renderer.setRedContrastEnhancement(_stretch(provider, red))
+        renderer.setGreenContrastEnhancement(_stretch(provider, green))
+        renderer.setBlueContrastEnhancement(_stretch(provider, blue))
+    layer.setRenderer(renderer)
+    layer.triggerRepaint()
+
+
+def _limits(provider: Any, band: int) -> tuple[float, float]:
+    low, high = provider.cumulativeCut(band, *STRETCH, core.QgsRectangle(), STRETCH_SAMPLE)
+    return low, high
+
+
+def _stretch(provider: Any, band: int) -> Any:
+    stretch = core.QgsContrastEnhancement(provider.dataType(band))
+    low, high = _limits(provider, band)
+    stretch.setMinimumValue(low)
+    stretch.setMaximumValue(high)
+    stretch.setContrastEnhancementAlgorithm(
+        core.QgsContrastEnhancement.ContrastEnhancementAlgorithm.StretchToMinimumMaximum
+    )
+    return stretch
+
+
+def _ramp(provider: Any, band: int, limits: tuple[float, float]) -> Any:
+    renderer = core.QgsSingleBandPseudoColorRenderer(provider, band)
+    renderer.setClassificationMin(limits[0])
+    renderer.setClassificationMax(limits[1])
+    renderer.createShader(core.QgsGradientColorRamp(QColor("#3b1c5c"), QColor("#fbf3b4")))
+    return renderer

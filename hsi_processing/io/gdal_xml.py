@@ -1,0 +1,23 @@
+"""The XML of VRTs and of GDAL's side files."""
+
+from pathlib import Path
+from xml.etree import ElementTree  # nosec B405: see parse_xml
+
+Element = ElementTree.Element
+
+
+def parse_xml(text: str | bytes) -> ElementTree.Element:
+    """Only for what GDAL has just written, which has no entities to expand."""
+    return ElementTree.fromstring(text)  # nosec B314
+
+
+def add_element(
+    parent: ElementTree.Element, tag: str, text: str = "", **attributes: str
+) -> ElementTree.Element:
+    element = ElementTree.SubElement(parent, tag, attributes)
+    element.text = text
+    return element
+
+
+def write_xml(path: Path, root: ElementTree.Element) -> None:
+    ElementTree.ElementTree(root).write(path, encoding="utf-8")
