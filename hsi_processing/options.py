@@ -36,6 +36,12 @@ SAMPLINGS = {
     "simple": "Simple random or systematic",
     "stratified": "Random, stratified by map class",
 }
+CLASSIFIERS = {
+    "pca_knn": "PCA + KNN",
+    "tsne_knn": "t-SNE + KNN",
+    "cnn": "1-D CNN",
+    "classify": "One-step classifier",
+}
 TORCH_BUILDS = {"cpu": "CPU (small)", "cuda": "NVIDIA GPU (several GB)", "none": "None (no CNN)"}
 
 SEED = 0

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from ..errors import HsiError
 from ..executor import on_threads
 from ..methods.bands import Band, choose_bands, describe
-from ..methods.block import Block, Box, take_pixels
+from ..methods.block import Block, Box, scaled, take_pixels
 from ..methods.sampling import Sample
 from ..methods.scene import Scene, Source
-from ..methods.stage import Mask, Pixels
+from ..methods.stage import Mask
 from ..runtime import current, log
 from .band_tags import read_bands, read_scaling
 from .dataset import can_open, open_raster
@@ -92,7 +92,9 @@ class Cube(Source):
         share = KEEP_PLAIN if self.reader.is_plain or self.reader.is_vrt else KEEP_ENCODED
         keep = size <= share * current().memory_mb * 2**20 and not current().scheduler
         kept = self.reader.allocate(*self.shape) if keep else None
-        is_raw = "HSI_STEP" not in self.tags and not any(band.fingerprint for band in bands)
+        is_raw = self.tags.get("HSI_STEP", "hsi:importcube") == "hsi:importcube" and not any(
+            band.fingerprint for band in bands
+        )
         seek_fill = is_raw and self.width >= MIN_BANDS_FOR_FILL
 
         def survey(box: Box) -> Survey:
@@ -171,13 +173,13 @@ class Cube(Source):
         return on_threads(task, boxes)
 
     @cached_property
-    def sample(self) -> Pixels:
+    def sample(self) -> Sample:
         """Valid pixels from all over the cube. The survey has them, unless most are invalid."""
         sample = Sample.joined(self.survey.samples)
         if len(sample.positions) < min(SAMPLE_SIZE, self.count):
-            return Scene(self).sample(SAMPLE_SIZE, 0).pixels
-        stored = sample.thinned(SAMPLE_SIZE, 0).pixels
-        return Block(Box(0, 0, 0, 0), np.ones((0, 0), bool), stored, *self._scaling).pixels
+            return Scene(self).sample(SAMPLE_SIZE, 0)
+        positions, stored = sample.thinned(SAMPLE_SIZE, 0)
+        return Sample(positions, scaled(stored, *self._scaling))
 
     @cached_property
     def identity(self) -> str | None:

@@ -39,6 +39,16 @@ def take_pixels(values: NDArray[Any], which: NDArray[Any]) -> NDArray[Any]:
     return values.T.take(rows, axis=1).T
 
 
+def scaled(stored: NDArray[Any], scale: Pixels | None, offset: Pixels | None) -> Pixels:
+    if scale is None:
+        return stored.astype(np.float32, copy=False)
+    values = stored.astype(np.float32)
+    values *= scale
+    if offset is not None:
+        values += offset
+    return values
+
+
 @dataclass(frozen=True)
 class Block:
     box: Box
@@ -49,13 +59,7 @@ class Block:
 
     def values(self, stored: NDArray[Any]) -> Pixels:
         """Some rows of `stored`, as the values that they stand for."""
-        if self.scale is None:
-            return stored.astype(np.float32, copy=False)
-        values = stored.astype(np.float32)
-        values *= self.scale
-        if self.offset is not None:
-            values += self.offset
-        return values
+        return scaled(stored, self.scale, self.offset)
 
     @property
     def pixels(self) -> Pixels:
@@ -120,6 +124,6 @@ class Block:
 
     def filtered(self, stage: SpatialTransform, box: Box) -> "Block":
         """The part `box` of a spatial stage's output."""
-        image = stage.transform_image(self.image(), self.valid, (self.box.row, self.box.column))
+        image = stage.transform_image(self.image(), self.valid)
         inner = box.within(self.box)
         return Block(box, self.valid[inner], image[inner][self.valid[inner]])

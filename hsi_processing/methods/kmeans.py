@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import HsiError
-from ..runtime import phase, progress
+from ..runtime import phase, progress, settings
 from .block import Block
 from .scene import Scene
 from .seeding import initial_centres, squared_distances
@@ -62,6 +62,16 @@ def fit_kmeans(scene: Scene, count: int, init: str, seed: int) -> Fit:
     with phase(0.1, 0.5):
         fit = lloyd(pixels, initial_centres(pixels, count, init, seed))
     return fit if held else _refine(scene, fit)
+
+
+def best_of(pixels: Pixels, count: int, seed: int, restarts: int = 4) -> Fit:
+    """The lowest SSE from DBNDI's start and some of k-means++."""
+    starts = [
+        initial_centres(pixels, count, "kmeans++" if turn else "dbndi", seed * restarts + turn)
+        for turn in range(restarts + 1)
+    ]
+    with settings(on_progress=None):
+        return min((lloyd(pixels, start) for start in starts), key=lambda fit: fit.sse)
 
 
 def lloyd(pixels: Pixels, start: Pixels) -> Fit:

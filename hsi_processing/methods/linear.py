@@ -41,7 +41,7 @@ class Projection(Transform):
         return (pixels - self.centre) @ self.axes
 
     def feature_names(self) -> list[str]:
-        prefix = "PC" if self.method == "pca" else self.method.upper()
+        prefix = {"pca": "PC", "mnf": "MNF"}.get(self.method, self.method.capitalize())
         return [f"{prefix} {number}" for number in range(1, self.width + 1)]
 
 

@@ -48,6 +48,8 @@ class Sample(NamedTuple):
 
 def thinned_by_class(positions: Indices, classes: Indices, size: int, seed: int) -> Indices:
     """Which pixels make a sample of about `size`: in proportion, but sparing the small classes."""
+    if len(classes) <= size:
+        return np.arange(len(classes))
     counts = np.bincount(classes)
     quotas = np.maximum(counts * size // len(classes), size // (8 * len(counts)) + 1)
     members = [np.flatnonzero(classes == index) for index in range(len(counts))]

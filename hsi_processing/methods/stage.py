@@ -47,8 +47,8 @@ class SpatialTransform(Stage):
         """How many pixels away an input can still change an output."""
 
     @abstractmethod
-    def transform_image(self, image: Image, valid: Mask, origin: tuple[int, int]) -> Image:
-        """`image` is 0 where it is not `valid`; `origin` is its corner's row and column."""
+    def transform_image(self, image: Image, valid: Mask) -> Image:
+        """`image` is 0 where it is not `valid`."""
 
 
 class Classifier(Stage):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -79,3 +79,26 @@ def write_classes(path: Path, assessment: Assessment) -> None:
         columns[f"{name}_low"] = [float(estimate.low) for estimate in column]
         columns[f"{name}_high"] = [float(estimate.high) for estimate in column]
     write_csv(path, list(columns), list(zip(*columns.values(), strict=True)))
+
+
+class Contestant(NamedTuple):
+    name: str
+    scores: Scores
+    seconds: float
+
+
+def write_contest(path: Path, contestants: list[Contestant], classes: Classes) -> None:
+    header = ["method", "oa", "aa", "kappa", "seconds", "oa_low", "oa_high"]
+    rows = [
+        [
+            name,
+            s.overall.value,
+            s.average.value,
+            s.kappa.value,
+            seconds,
+            *s.overall[1:],
+            *(e.value for e in s.producers),
+        ]
+        for name, s, seconds in contestants
+    ]
+    write_csv(path, header + [f"accuracy of {name}" for name in classes.names], rows)

@@ -20,6 +20,7 @@ from ..reports.assessment import Assessment, write_classes, write_matrix
 from ..runtime import log, phase
 from .shared.call import Input, Output, as_path, step, write_report
 from .shared.scoring import (
+    UNKNOWN_OVERLAP,
     Matching,
     Origin,
     Reading,
@@ -33,10 +34,6 @@ from .shared.scoring import (
 
 ADJACENT = 1.5  # pixels: up to a diagonal neighbour
 MAX_DISTANCES = 100_000
-UNKNOWN_OVERLAP = (
-    "The overlap with training pixels is unknown, so this score may be too high: "
-    "give the model or its training labels as TRAINING."
-)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def predict(
 
 
 def _check_scene(cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]) -> float:
-    spread, pixels = chain.spreads.get(done), cube.sample
+    spread, pixels = chain.spreads.get(done), cube.sample.pixels
     if spread is None:
         return 0.0  # the raster has been through every stage already
     if stages and isinstance(stages[0], Cosine):  # which makes any scale and gain harmless
@@ -109,8 +109,8 @@ def _refitted(
     spread = chain.spreads.get(done)
     if spread is None:
         return stages, 0.0
-    matching = _matching(cube.sample, spread)
-    unfamiliar = spread.compare(matching.transform(cube.sample)).unfamiliar
+    matching = _matching(cube.sample.pixels, spread)
+    unfamiliar = spread.compare(matching.transform(cube.sample.pixels)).unfamiliar
     first = stages[0] if stages else None
     if isinstance(first, Normalization) and first.method not in ("cosine", "none"):
         log.info("Refitted the %s normalization on this scene.", first.method)

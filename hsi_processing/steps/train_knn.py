@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import options
-from ..assessment.folds import spatial_folds
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
-from ..methods.knn import fit_knn
-from ..runtime import log, phase
+from ..runtime import phase
 from .shared.call import Input, Output, as_path, step, write_report
+from .shared.learners import learn_knn
 from .shared.source import open_source, training_examples
 
 
@@ -38,17 +37,15 @@ def train_knn(
     """K nearest neighbours. With 0 `neighbors`, k is chosen by spatial cross-validation."""
     source = open_source(input, mask, bands)
     examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
-    folds = spatial_folds(examples.places, examples.classes, seed)
     with phase(0.2, 0.9):
-        knn, scores = fit_knn(
-            examples.pixels, examples.classes, examples.class_count, neighbors, folds
-        )
-    if scores:
-        log.info("Cross-validation chose k = %d.", knn.neighbors)
+        knn, k, scores = learn_knn(examples, neighbors, seed)
     legend = examples.labels.legend
     write_model(as_path(model), Model(source.then(knn), legend, examples.training(source.cube)))
     if report:
         from ..reports.training import knn_report
 
-        write_report(report, knn_report(source.cube.used, knn, scores, legend))
-    return TrainedKnn(knn.neighbors)
+        write_report(
+            report,
+            knn_report(source.cube.used, examples.pixels, examples.classes, legend, k, scores),
+        )
+    return TrainedKnn(k)

@@ -23,6 +23,10 @@ from ...runtime import log, progress
 from .call import Input
 
 NO_CLASS = np.iinfo(np.int64).min
+UNKNOWN_OVERLAP = (
+    "The overlap with training pixels is unknown, so this score may be too high: "
+    "give the model or its training labels as TRAINING."
+)
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,7 @@ class Matching:
     legend: Legend  # the reference's classes, then those that only the map has
     targets: Indices  # for each of the map's classes, its place in that legend
     how: str
+    reference_count: int  # how many of the legend's classes are the reference's
 
 
 def match_classes(reading: Reading, reference: Labels, mapped: Indices, method: str) -> Matching:
@@ -147,7 +152,10 @@ def match_classes(reading: Reading, reference: Labels, mapped: Indices, method: 
             if not theirs.is_named:
                 names[target] = ours.names[index]
     return Matching(
-        Legend(ids, names, _distinct(colours, targets)), np.array(targets, np.int64), how
+        Legend(ids, names, _distinct(colours, targets)),
+        np.array(targets, np.int64),
+        how,
+        len(theirs),
     )
 
 

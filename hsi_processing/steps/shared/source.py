@@ -35,7 +35,7 @@ class Source:
 
     def then(self, *stages: Stage) -> Chain:
         """The chain with stages that were fitted on this input."""
-        return self.chain.then(*stages, spread=Spread.of(self.cube.sample))
+        return self.chain.then(*stages, spread=Spread.of(self.cube.sample.pixels))
 
 
 def open_source(input: Input, mask: Input, bands: str | None) -> Source:

@@ -11,7 +11,9 @@ from .source import Examples, Source
 
 def leading_components(source: Source) -> Projection:
     """Enough of each pixel to measure how far likeness reaches."""
-    return fit_pca(Moments.of(source.cube.sample), min(source.cube.width, 5), standardize=True)[0]
+    return fit_pca(
+        Moments.of(source.cube.sample.pixels), min(source.cube.width, 5), standardize=True
+    )[0]
 
 
 def split_examples(

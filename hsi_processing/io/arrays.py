@@ -1,0 +1,65 @@
+"""Cubes and labels in MATLAB and NumPy files."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import HsiError
+from ..options import MAX_BANDS
+
+NUMERIC = {
+    "double",
+    "single",
+    "logical",
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+}
+
+
+def read_array(path: Path, variable: str | None) -> NDArray[Any]:
+    """Rows × columns × bands. A .npy file is mapped, not loaded."""
+    if not path.is_file():
+        raise HsiError(f"{path} does not exist: check the path.")
+    if path.suffix.lower() not in (".mat", ".npy"):
+        raise HsiError(
+            f"{path.name} is neither a .mat nor a .npy file: other rasters need no import."
+        )
+    try:
+        array = (
+            np.load(path, mmap_mode="r")
+            if path.suffix.lower() == ".npy"
+            else _read_matlab(path, variable)
+        )
+    except HsiError:
+        raise
+    except NotImplementedError:
+        raise HsiError(
+            f"{path.name} is in MATLAB's 7.3 format: save it again with the option -v7."
+        ) from None
+    except Exception as error:  # these readers raise many kinds
+        raise HsiError(
+            f"{path.name} is damaged, or not an array of numbers ({error}): save it again."
+        ) from None
+    if array.ndim not in (2, 3) or array.dtype.kind not in "biuf" or not array.size:
+        raise HsiError(
+            f"{path.name} holds {array.dtype} values of shape {array.shape}: give rows × columns × bands of real numbers."
+        )
+    if array.ndim == 3 and array.shape[2] > MAX_BANDS:
+        raise HsiError(
+            f"{path.name} has {array.shape[2]} bands along its last axis, and the limit is {MAX_BANDS}."
+        )
+    return np.atleast_3d(array)
+
+
+def _read_matlab(path: Path, variable: str | None) -> NDArray[Any]:
+    from scipy.io import loadmat, whosmat
+
+    names = [name for name, shape, kind in whosmat(path) if kind in NUMERIC and min(shape) > 1]
+    if variable not in names and (variable or len(names) != 1):
+        cause = f"has no image called “{variable}”" if variable else f"holds {len(names)} images"
+        raise HsiError(
+            f"{path.name} {cause}: set VARIABLE to one of {', '.join(names) or 'a file that has one'}."
+        )
+    name = variable or names[0]
+    return loadmat(path, variable_names=[name])[name]

@@ -1,0 +1,15 @@
+"""How a training run went."""
+
+from typing import NamedTuple
+
+
+class Epoch(NamedTuple):
+    loss: float
+    accuracy: float
+    validation_loss: float  # NaN where there were too few pixels to hold any back
+    validation_accuracy: float
+
+
+class History(NamedTuple):
+    epochs: list[Epoch]
+    kept: int  # the epoch whose weights the model has, from 1

@@ -1,0 +1,61 @@
+"""hsi:cleanmap"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .. import options
+from ..errors import HsiError
+from ..executor import on_threads
+from ..io.class_map import class_values, create_class_map, read_boxes, strips
+from ..io.legend import Legend, read_class_table
+from ..io.overlay import Overlay
+from ..methods.block import Box
+from ..methods.majority import majority
+from ..methods.stage import Indices
+from .shared.call import Input, Output, as_path, provenance, step
+from .shared.scoring import open_map
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    output: Path | None = None
+
+
+@step("output")
+def clean_map(
+    input: Input,
+    output: Output,
+    *,
+    radius: int = options.RADIUS,
+    confidence: Input = None,
+    threshold: float = options.THRESHOLD,
+) -> Cleaned:
+    """Blanks pixels whose `confidence` is below the threshold, then applies a majority filter."""
+    raster, seen = open_map(input), set[int]()
+    certainty = None if confidence is None else Overlay(confidence, raster.grid)
+    if certainty and certainty.band_count > 1:
+        raise HsiError(
+            f"CONFIDENCE has {certainty.band_count} bands: give the confidence, not the probabilities."
+        )
+    for _, block in read_boxes(raster):
+        class_values(block.compressed(), raster.title, seen)
+    if not seen:
+        raise HsiError(f"{raster.title} is nodata throughout: give a map with classes.")
+    names, colours = read_class_table(raster.name)
+    legend = Legend.of(sorted(seen | set(names)), names, colours)
+
+    def cleaned(box: Box) -> tuple[Box, Indices]:
+        wider = box.grown(radius, raster.grid.shape)
+        block = raster.read(wider)
+        classes = np.where(block.mask, -1, np.searchsorted(legend.ids, block.data))
+        if certainty:
+            classes[certainty.read(wider).filled(0) < threshold] = -1
+        return box, majority(classes, radius)[box.within(wider)]
+
+    kept = {key: value for key, value in raster.tags.items() if key.startswith("HSI_")}
+    with create_class_map(as_path(output), raster.grid, legend, kept | provenance()) as writer:
+        for box, classes in on_threads(cleaned, strips(raster.grid)):
+            writer.write(box, classes)
+    return Cleaned()

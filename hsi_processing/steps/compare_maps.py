@@ -1,0 +1,136 @@
+"""hsi:comparemaps"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..assessment.geometry import places_of
+from ..assessment.intervals import proportion
+from ..assessment.mcnemar import mcnemar
+from ..io.labels import Symbology, read_labels
+from ..io.legend import Legend, name_key
+from ..methods.stage import Indices
+from ..runtime import log, phase
+from .shared.call import Input, Output, step, write_report
+from .shared.scoring import (
+    UNKNOWN_OVERLAP,
+    Matching,
+    Reading,
+    match_classes,
+    open_map,
+    origin_of,
+    read_map,
+    require_pixels,
+    trained_on,
+)
+
+
+@dataclass(frozen=True)
+class MapComparison:
+    p_value: float  # McNemar's exact test
+    spatial_p_value: float  # allowing for errors that come in patches
+    report: Path | None = None
+
+
+@step("report")
+def compare_maps(
+    input: Input,
+    other: Input,
+    labels: Input,
+    *,
+    field: str | None = None,
+    zero_is_class: bool = False,
+    symbology: Symbology | None = None,
+    training: Input = None,
+    report: Output = None,
+) -> MapComparison:
+    """McNemar's test, on the reference pixels that both maps cover and neither was trained on."""
+    first = open_map(input)
+    rasters, grid = (first, open_map(other, first.grid)), first.grid
+    everything = read_labels(labels, grid, field, zero_is_class, symbology)
+    origins = [origin_of(raster, training, field, zero_is_class) for raster in rasters]
+    with phase(0.1, 0.7):
+        readings = [
+            read_map(raster, everything.positions, origin)
+            for raster, origin in zip(rasters, origins, strict=True)
+        ]
+    trained = [
+        trained_on(raster, origin, everything.positions)
+        for raster, origin in zip(rasters, origins, strict=True)
+    ]
+    on_data = (readings[0].classes >= 0) & (readings[1].classes >= 0)
+    usable = on_data & ~np.any(
+        [np.zeros_like(on_data) if part is None else part for part in trained], axis=0
+    )
+    require_pixels(on_data, usable)
+    reference = everything.only(usable).without_empty_classes()
+    matchings = [
+        match_classes(
+            reading,
+            reference,
+            reading.classes[usable],
+            "onetoone" if origin.is_clusters else "none",
+        )
+        for reading, origin in zip(readings, origins, strict=True)
+    ]
+    right = [
+        m.targets[r.classes[usable]] == reference.classes
+        for m, r in zip(matchings, readings, strict=True)
+    ]
+    places = places_of(reference.positions, grid.width)
+    test = mcnemar(right[0], right[1], places)
+
+    notes = [UNKNOWN_OVERLAP] * any(part is None for part in trained)
+    if count := int((on_data & ~usable).sum()):
+        notes.append(f"Left out {count:,} reference pixels that either map's model was trained on.")
+    if count := int((~on_data).sum()):
+        notes.append(
+            f"{count:,} reference pixels lie where either map is nodata, and are not scored."
+        )
+    for note in notes:
+        log.warning("%s", note)
+    log.info(
+        "Only the first map is right on %d pixels, and only the other on %d.",
+        test.only_first,
+        test.only_second,
+    )
+    if report:
+        from ..reports.comparisons import maps_report
+
+        titles = (
+            [first.title, rasters[1].title]
+            if first.title != rasters[1].title
+            else ["Map", "Other map"]
+        )
+        accuracies = [proportion(hits, places) for hits in right]
+        pictures, legend = _on_one_legend(readings, matchings)
+        write_report(
+            report, maps_report(titles, accuracies, test, len(reference), pictures, legend, notes)
+        )
+    return MapComparison(test.p_value, test.spatial_p_value)
+
+
+def _on_one_legend(
+    readings: list[Reading], matchings: list[Matching]
+) -> tuple[list[Indices], Legend]:
+    """Both maps' pictures in the first one's legend, with any classes that only the second has."""
+    first, second = (matching.legend for matching in matchings)
+    shared = matchings[0].reference_count
+    keys, names, places = (
+        [name_key(name) for name in first.names],
+        list(first.names),
+        list(range(shared)),
+    )
+    for name in second.names[shared:]:
+        if name_key(name) not in keys:
+            keys.append(name_key(name))
+            names.append(name)
+        places.append(keys.index(name_key(name)))
+    targets = matchings[0].targets, np.take(places, matchings[1].targets)
+    pictures = [
+        np.append(own, -1)[reading.picture] for own, reading in zip(targets, readings, strict=True)
+    ]
+    return pictures, Legend.of(
+        range(len(names)), dict(enumerate(names)), dict(enumerate(first.colours))
+    )

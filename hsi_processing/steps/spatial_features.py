@@ -1,0 +1,41 @@
+"""hsi:spatialfeatures"""
+
+import numpy as np
+
+from ..methods.mnf import fit_mnf, measure_noise
+from ..methods.scene import FeatureStage
+from ..methods.smoothing import Smoothing, fit_guide
+from ..runtime import log, phase
+from .shared.apply import Fitted, save_features
+from .shared.call import Input, Output, step
+from .shared.source import open_source
+
+MAX_FEATURES = 40  # an input with more is reduced first,
+REDUCED = 20  # to so many MNF components
+# Smoothing shrinks the spread of its output, so wider scales get more weight in any distance.
+SCALE_WEIGHTS = (0.5, 0.7, 1, 1.5)
+
+
+@step("output", "model")
+def spatial_features(
+    input: Input,
+    output: Output = None,
+    *,
+    mask: Input = None,
+    bands: str | None = None,
+    model: Output = None,
+) -> Fitted:
+    """The input's bands (or, for a cube, its MNF components), alone and smoothed at three scales."""
+    source = open_source(input, mask, bands)
+    stages: list[FeatureStage] = []
+    names = [band.name or f"Band {band.number}" for band in source.cube.used]
+    if source.cube.width > MAX_FEATURES:
+        log.info("Reducing the bands to %d MNF components first.", REDUCED)
+        with phase(0.15, 0.4):
+            stages.append(fit_mnf(measure_noise(source.scene), REDUCED)[0])
+        names = stages[0].feature_names()
+    with phase(0.4, 0.6):
+        guide = fit_guide(source.scene.through(*stages), source.cube.sample.positions)
+    stages.append(Smoothing(guide, np.float32(np.outer(SCALE_WEIGHTS, np.ones(len(names)))), names))
+    save_features(source, stages, output, model)
+    return Fitted()
