@@ -65,7 +65,8 @@ def find_interpreter() -> tuple[Path, dict[str, str]]:
     if ready_file().is_file() and private_python().is_file():
         if ready_file().read_text("utf-8") != requirements():
             raise QgsProcessingException(
-                "This version of HSI Toolbox needs other packages than the last: run hsi:setup again."
+                "This version of HSI Toolbox needs other packages than the last: run hsi:setup "
+                "again."
             )
         return private_python(), isolated_environment()
     if own and sys.version_info[:2] >= (3, 10) and all(map(find_spec, MODULES)):
@@ -78,5 +79,8 @@ def find_interpreter() -> tuple[Path, dict[str, str]]:
 
 def engine_command(python: Path, module: str = "hsi_processing") -> list[str]:
     # The plugin's folder takes the place of the working folder, whose files might shadow modules.
-    start = "import runpy, sys; sys.path[0] = sys.argv[1]; runpy.run_module(sys.argv[2], run_name='__main__')"
+    start = (
+        "import runpy, sys; sys.path[0] = sys.argv[1]; runpy.run_module(sys.argv[2], "
+        "run_name='__main__')"
+    )
     return [str(python), "-c", start, str(PLUGIN_FOLDER), module]

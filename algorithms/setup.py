@@ -93,7 +93,8 @@ def set_up(arguments: dict[str, Any], feedback: Any) -> dict[str, Any]:
     shell.begin(75, "Compiling the engine's kernels, and checking them on a sample scene")
     if not shell.succeeds(*engine_command(private_python(), "hsi_processing.self_check")):
         raise QgsProcessingException(
-            f"The engine failed its check ({shell.said}): delete {private_folder()} and run hsi:setup again."
+            f"The engine failed its check ({shell.said}): delete {private_folder()} and run "
+            "hsi:setup again."
         )
     ready_file().write_text(requirements(), "utf-8")
     shell.begin(100, "HSI Toolbox is ready.")

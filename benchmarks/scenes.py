@@ -68,7 +68,9 @@ def mixture(folder: Path = BUILD / "scenes", seed: int = 0) -> tuple[Path, Path]
     paths = folder / "mixture.tif", folder / "mixture_labels.tif"
     folder.mkdir(parents=True, exist_ok=True)
     for array, path in zip(
-        (np.float32(cube), np.uint8(abundances.argmax(axis=2) + 1)), paths, strict=True
+        (np.asarray(cube, np.float32), np.asarray(abundances.argmax(axis=2) + 1, np.uint8)),
+        paths,
+        strict=True,
     ):
         np.save(path.with_suffix(".npy"), array)
         hsi.import_cube(path.with_suffix(".npy"), path)

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from .errors import HsiError
 from .executor import in_order
@@ -79,4 +82,11 @@ def on_cluster(client: Any, task: Callable[[Item], T], items: Sequence[Item]) ->
 
 
 def _call(task: Callable[[Item], T], item: list[Item]) -> T:
+    _use_one_blas_thread()
     return task(item[0])
+
+
+@cache
+def _use_one_blas_thread() -> None:
+    """A worker's own threads are its parallelism."""
+    threadpool_limits(1, "blas")

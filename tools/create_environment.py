@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import rattler
-import yaml
+import yaml  # type: ignore[import-untyped]
 
 
 async def create(prefix: Path) -> None:

@@ -11,7 +11,8 @@ from .common import ASSESS, CLASS_MAP, CUBE, DEVICE, READING, SEED, SPLITTING, l
 TRAINING = Training(
     "TRAINING",
     "Model or training labels",
-    "For a map that has lost its record of training pixels, as after Sieve, or that another tool made.",
+    "For a map that has lost its record of training pixels, as after Sieve, or that another tool "
+    "made.",
     optional=True,
     filter="All files (*)",
 )
@@ -21,8 +22,8 @@ ALL = [
         "split_labels",
         "Split labels",
         ASSESS,
-        "Divides labels into training and test pixels. By default they are kept apart in space, because "
-        "neighbouring pixels are so alike that a random split flatters any map.",
+        "Divides labels into training and test pixels. By default they are kept apart in space, "
+        "because neighbouring pixels are so alike that a random split flatters any map.",
         "train, test, validation, holdout, spatial blocks",
         [
             CUBE,
@@ -39,8 +40,9 @@ ALL = [
         "accuracy",
         "Assess accuracy",
         ASSESS,
-        "Scores any class map against reference labels. Pixels that its model was trained on are left out, and the "
-        "intervals allow for neighbouring pixels erring together. From a probability sample it also estimates areas.",
+        "Scores any class map against reference labels. Pixels that its model was trained on are "
+        "left out, and the intervals allow for neighbouring pixels erring together. From a "
+        "probability sample it also estimates areas.",
         "confusion matrix, kappa, validation, area estimation, olofsson",
         [
             CLASS_MAP,
@@ -90,7 +92,8 @@ ALL = [
         "compare_maps",
         "Compare two maps",
         ASSESS,
-        "Tests whether one map is really more accurate than another (McNemar), and shows where they disagree.",
+        "Tests whether one map is really more accurate than another (McNemar), and shows where "
+        "they disagree.",
         "mcnemar, significance, difference",
         [
             CLASS_MAP,
@@ -108,8 +111,9 @@ ALL = [
         "compare_normalizations",
         "Compare normalizations",
         ASSESS,
-        "Clusters the labelled pixels by DBNDI k-means after each of the ten normalizations and after none, and "
-        "scores each against the labels. This is the study of Naeini, Babadi and Homayouni in one run.",
+        "Clusters the labelled pixels by DBNDI k-means after each of the ten normalizations and "
+        "after none, and scores each against the labels. This is the study of Naeini, Babadi and "
+        "Homayouni in one run.",
         "benchmark, kmeans, paper",
         [
             CUBE,
@@ -130,8 +134,8 @@ ALL = [
         "compare_classifiers",
         "Compare classifiers",
         ASSESS,
-        "Trains and scores PCA + KNN, t-SNE + KNN, the 1-D CNN and the one-step classifier on one split of the labels. "
-        "The first three are the study of Hariharan et al. (2021).",
+        "Trains and scores PCA + KNN, t-SNE + KNN, the 1-D CNN and the one-step classifier on "
+        "one split of the labels. The first three are the study of Hariharan et al. (2021).",
         "benchmark, knn, cnn, paper",
         [
             CUBE,

@@ -61,8 +61,8 @@ SPLITTING = [
     Choice(
         "METHOD",
         "Split by",
-        "Blocks keep test pixels away from training pixels. Polygons keep each connected patch whole. "
-        "Random pixels give scores that are too high, and serve to compare with papers.",
+        "Blocks keep test pixels away from training pixels. Polygons keep each connected patch "
+        "whole. Random pixels give scores that are too high, and serve to compare with papers.",
         choices=options.SPLITS,
     ),
     Number(
@@ -77,7 +77,8 @@ SPLITTING = [
     Number(
         "BUFFER",
         "Buffer in pixels",
-        "Test pixels this near to a training pixel are dropped. Not set: as far as neighbours resemble each other, and none for random pixels.",
+        "Test pixels this near to a training pixel are dropped. Not set: as far as neighbours "
+        "resemble each other, and none for random pixels.",
         optional=True,
         advanced=True,
     ),

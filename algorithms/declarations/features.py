@@ -17,7 +17,8 @@ FORMULAS = {
     "l2": "Divides each band by the root of its sum of squares.",
     "linf": "Divides each band by its largest absolute value.",
     "rank": "Replaces each value by its rank in its band, up to 1.",
-    "cosine": "Divides each pixel's spectrum by its length, so that only its shape counts, and not its brightness.",
+    "cosine": "Divides each pixel's spectrum by its length, so that only its shape counts, and "
+    "not its brightness.",
 }
 EXTRAS = {
     "rank": Choice(
@@ -84,7 +85,8 @@ ALL = [
         "pca",
         "Principal components (PCA)",
         FEATURES,
-        "Reduces a cube to the few combinations of bands that vary most. They are fitted on every valid pixel.",
+        "Reduces a cube to the few combinations of bands that vary most. They are fitted on "
+        "every valid pixel.",
         "dimensionality reduction, scree, eigenvalues",
         [
             CUBE,
@@ -105,8 +107,9 @@ ALL = [
         "mnf",
         "Minimum noise fraction (MNF)",
         FEATURES,
-        "Reduces a cube to the combinations of bands with the best signal-to-noise ratio. Noise is measured "
-        "from the differences between neighbouring pixels, so it suits scenes with even areas.",
+        "Reduces a cube to the combinations of bands with the best signal-to-noise ratio. Noise "
+        "is measured from the differences between neighbouring pixels, so it suits scenes with "
+        "even areas.",
         "dimensionality reduction, denoise, noise-adjusted",
         [
             CUBE,
@@ -128,8 +131,9 @@ ALL = [
         "tsne",
         "t-SNE",
         FEATURES,
-        "Gives each pixel coordinates in which similar spectra lie close together. A large scene is fitted on a "
-        "sample, and its other pixels, like those of a second scene, are placed in the same space.",
+        "Gives each pixel coordinates in which similar spectra lie close together. A large scene "
+        "is fitted on a sample, and its other pixels, like those of a second scene, are placed "
+        "in the same space.",
         "embedding, manifold, dimensionality reduction, scatter plot, tsne",
         [
             CUBE,
@@ -166,8 +170,9 @@ ALL = [
         "spatial_features",
         "Spatial features",
         FEATURES,
-        "Smooths a raster at several scales without crossing its edges, and stacks the results, so that a classifier "
-        "sees each pixel's surroundings. A cube of many bands is first reduced by MNF.",
+        "Smooths a raster at several scales without crossing its edges, and stacks the results, "
+        "so that a classifier sees each pixel's surroundings. A cube of many bands is first "
+        "reduced by MNF.",
         "edge-preserving, smoothing, texture, context, filter",
         [
             CUBE,

@@ -28,8 +28,9 @@ ALL = [
         "classify",
         "Classify (one step)",
         MAP,
-        "Makes the best map that we can from a cube and labels, with nothing to tune. It chooses spectral and spatial "
-        "features and a classifier from the labels alone. Its report scores the map on blocks of labels that had no say in that choice.",
+        "Makes the best map that we can from a cube and labels, with nothing to tune. It chooses "
+        "spectral and spatial features and a classifier from the labels alone. Its report scores "
+        "the map on blocks of labels that had no say in that choice.",
         "supervised, automatic, land cover, classification",
         [CUBE, *labels(), *READING, SEED, MAP_OUTPUT, CONFIDENCE, model(), report(ticked=True)],
     ),
@@ -37,8 +38,8 @@ ALL = [
         "cluster",
         "Cluster (one step)",
         MAP,
-        "Groups a cube's pixels into materials, with no labels and nothing to tune. It smooths as much as the scene "
-        "bears, and can suggest the number of clusters.",
+        "Groups a cube's pixels into materials, with no labels and nothing to tune. It smooths "
+        "as much as the scene bears, and can suggest the number of clusters.",
         "unsupervised, automatic, segmentation",
         [
             CUBE,
@@ -60,7 +61,8 @@ ALL = [
         "kmeans",
         "K-means (DBNDI)",
         MAP,
-        "Clusters every valid pixel by k-means. Started by DBNDI, from dense pixels that lie far apart, it gives the same map on every run.",
+        "Clusters every valid pixel by k-means. Started by DBNDI, from dense pixels that lie far "
+        "apart, it gives the same map on every run.",
         "unsupervised, cluster, kmeans",
         [
             CUBE,
@@ -80,8 +82,8 @@ ALL = [
         "train_knn",
         "Train KNN",
         MAP,
-        "Trains a k-nearest-neighbours classifier, usually on PCA or t-SNE. The model includes the steps that made "
-        "its input, so “Apply a model” can use it on a raw cube.",
+        "Trains a k-nearest-neighbours classifier, usually on PCA or t-SNE. The model includes "
+        "the steps that made its input, so “Apply a model” can use it on a raw cube.",
         "supervised, nearest neighbours, neighbors",
         [
             CUBE,
@@ -102,8 +104,8 @@ ALL = [
         "train_cnn",
         "Train 1-D CNN",
         MAP,
-        "Trains the spectral convolutional network of Hu et al. (2015). Part of the labels is held back for validation. "
-        "Training needs torch; applying the model does not.",
+        "Trains the spectral convolutional network of Hu et al. (2015). Part of the labels is "
+        "held back for validation. Training needs torch; applying the model does not.",
         "supervised, deep learning, neural network, torch",
         [
             CUBE,
@@ -111,7 +113,8 @@ ALL = [
             Choice(
                 "RECIPE",
                 "Recipe",
-                "The same network, trained by the paper's plain gradient descent, or faster and better.",
+                "The same network, trained by the paper's plain gradient descent, or faster and "
+                "better.",
                 choices=options.RECIPES,
             ),
             Number(
@@ -128,8 +131,9 @@ ALL = [
         "predict",
         "Apply a model",
         MAP,
-        "Applies any HSI Toolbox model to a cube. It finds the model's bands by wavelength, runs every stage that the "
-        "input has not been through, and warns when the scene is unlike the training scene.",
+        "Applies any HSI Toolbox model to a cube. It finds the model's bands by wavelength, runs "
+        "every stage that the input has not been through, and warns when the scene is unlike the "
+        "training scene.",
         "predict, inference, map, transfer",
         [
             CUBE,
@@ -137,7 +141,8 @@ ALL = [
             Choice(
                 "STATISTICS",
                 "Band statistics",
-                "Refit them for a scene of the same kinds of ground under other light or calibration, but not for a part of a scene.",
+                "Refit them for a scene of the same kinds of ground under other light or "
+                "calibration, but not for a part of a scene.",
                 choices=options.STATISTICS,
             ),
             DEVICE,
@@ -154,7 +159,8 @@ ALL = [
         "clean_map",
         "Clean a map",
         MAP,
-        "Removes speckle with a majority filter, and can blank the pixels of low confidence. The legend and the record of training pixels are kept.",
+        "Removes speckle with a majority filter, and can blank the pixels of low confidence. The "
+        "legend and the record of training pixels are kept.",
         "majority filter, sieve, smooth, threshold, post-processing",
         [
             CLASS_MAP,

@@ -22,8 +22,9 @@ ALL = [
         "setup",
         "Set up the engine",
         START,
-        "Installs the Python packages that HSI Toolbox needs, once. They go into a private folder in your "
-        "QGIS profile (about 1.5 GB with torch), and QGIS's own Python is not changed. It is safe to cancel and to run again.",
+        "Installs the Python packages that HSI Toolbox needs, once. They go into a private "
+        "folder in your QGIS profile (about 1.5 GB with torch), and QGIS's own Python is not "
+        "changed. It is safe to cancel and to run again.",
         "install, packages, dependencies, pip",
         [
             Choice(
@@ -62,8 +63,9 @@ ALL = [
         "sample_data",
         "Create sample data",
         START,
-        "Makes a synthetic scene of fields, woods and water, with labelled polygons, to try every step on. "
-        "Its pixels are noisy mixtures of made-up spectra, with wavelengths and a CRS. The class field is “class”.",
+        "Makes a synthetic scene of fields, woods and water, with labelled polygons, to try "
+        "every step on. Its pixels are noisy mixtures of made-up spectra, with wavelengths and a "
+        "CRS. The class field is “class”.",
         "example, demo, synthetic, tutorial",
         [
             Number(
@@ -81,8 +83,8 @@ ALL = [
         "inspect",
         "Inspect a cube",
         START,
-        "Gives a first look at a cube. The report has a colour picture, the mean spectrum, the signal-to-noise "
-        "ratio by band, and what the other steps will leave out and why.",
+        "Gives a first look at a cube. The report has a colour picture, the mean spectrum, the "
+        "signal-to-noise ratio by band, and what the other steps will leave out and why.",
         "quicklook, noise, bad bands, statistics, snr",
         [CUBE, *READING, report(ticked=True)],
         numbers={"GOOD_BANDS": "Bands in use", "VALID_PIXELS": "Valid pixels"},
@@ -92,8 +94,8 @@ ALL = [
         "import_cube",
         "Import a MATLAB or NumPy array",
         START,
-        "Converts a .mat or .npy file to a GeoTIFF. Benchmark scenes such as Indian Pines, Salinas and Pavia, "
-        "and their labels, are distributed like that.",
+        "Converts a .mat or .npy file to a GeoTIFF. Benchmark scenes such as Indian Pines, "
+        "Salinas and Pavia, and their labels, are distributed like that.",
         "mat, npy, convert, benchmark",
         [
             File(
@@ -115,8 +117,9 @@ ALL = [
         "mosaic",
         "Mosaic cubes",
         START,
-        "Joins tiles or flight lines of one sensor into a virtual raster, so that one model can be fitted on them all. "
-        "It keeps wavelengths, scales and bad-band flags, and the other steps skip the space between the tiles.",
+        "Joins tiles or flight lines of one sensor into a virtual raster, so that one model can "
+        "be fitted on them all. It keeps wavelengths, scales and bad-band flags, and the other "
+        "steps skip the space between the tiles.",
         "vrt, merge, campaign, tiles, flight lines",
         [
             Rasters(

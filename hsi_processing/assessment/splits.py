@@ -85,7 +85,7 @@ def _choose_groups(
 def _bring_to_both_sides(
     side: Mask, members: Mask, places: Indices, classes: Indices, quota: int, buffer: float
 ) -> None:
-    """Cuts a class across its length, where whole blocks leave it with no training or test pixel."""
+    """Cuts a class across its length, where whole blocks leave it on one side only."""
     own = np.flatnonzero(members)
     reach = (
         np.abs(places - np.clip(places, places[own].min(axis=0), places[own].max(axis=0))).max(

@@ -43,11 +43,13 @@ def read_array(path: Path, variable: str | None) -> NDArray[Any]:
         ) from None
     if array.ndim not in (2, 3) or array.dtype.kind not in "biuf" or not array.size:
         raise HsiError(
-            f"{path.name} holds {array.dtype} values of shape {array.shape}: give rows × columns × bands of real numbers."
+            f"{path.name} holds {array.dtype} values of shape {array.shape}: give rows × columns "
+            "× bands of real numbers."
         )
     if array.ndim == 3 and array.shape[2] > MAX_BANDS:
         raise HsiError(
-            f"{path.name} has {array.shape[2]} bands along its last axis, and the limit is {MAX_BANDS}."
+            f"{path.name} has {array.shape[2]} bands along its last axis, and the limit is "
+            f"{MAX_BANDS}."
         )
     return np.atleast_3d(array)
 
@@ -59,7 +61,8 @@ def _read_matlab(path: Path, variable: str | None) -> NDArray[Any]:
     if variable not in names and (variable or len(names) != 1):
         cause = f"has no image called “{variable}”" if variable else f"holds {len(names)} images"
         raise HsiError(
-            f"{path.name} {cause}: set VARIABLE to one of {', '.join(names) or 'a file that has one'}."
+            f"{path.name} {cause}: set VARIABLE to one of "
+            f"{', '.join(names) or 'a file that has one'}."
         )
     name = variable or names[0]
     return loadmat(path, variable_names=[name])[name]

@@ -73,7 +73,9 @@ def _nanometres_in(unit: str, wavelengths: list[float | None]) -> float | None:
 def read_scaling(dataset: Any, bands: Sequence[Band]) -> tuple[Pixels | None, Pixels | None]:
     """The scale and offset of some bands, or None for what changes nothing."""
     indexes = [band.number - 1 for band in bands]
-    scale, offset = (np.float32(part)[indexes] for part in (dataset.scales, dataset.offsets))
+    scale, offset = (
+        np.asarray(part, np.float32)[indexes] for part in (dataset.scales, dataset.offsets)
+    )
     envi_factor = _number(_lowered(dataset.tags(ns="ENVI")).get("reflectance_scale_factor"))
     if envi_factor and (scale == 1).all():
         scale /= envi_factor

@@ -36,7 +36,8 @@ def class_values(values: NDArray[Any], owner: str, seen: set[int]) -> Indices:
     distinct = np.unique(values)
     if (
         odd := distinct[
-            (np.rint(distinct) != distinct) | (np.abs(np.float64(distinct)) >= 2**31 - 1)
+            (np.rint(distinct) != distinct)
+            | (np.abs(np.asarray(distinct, np.float64)) >= 2**31 - 1)
         ]
     ).size:
         raise HsiError(

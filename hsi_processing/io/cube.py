@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import HsiError
 from ..executor import on_threads
@@ -24,12 +23,10 @@ from .layout import plan_boxes
 from .mask import open_mask
 from .mosaic import tile_boxes
 from .reader import Reader
+from .store import MemoryStore, ScratchStore, open_store
 from .survey import MIN_BANDS_FOR_FILL, SAMPLE_SIZE, Survey, flat_pixels
 
 T = TypeVar("T")
-# Shares of the memory budget up to which a cube is kept in memory between passes. Reading a
-# plain GeoTIFF again is as fast as keeping it, and a VRT needs the room for GDAL's cache.
-KEEP_PLAIN, KEEP_ENCODED = 0.1, 0.65
 
 
 class Cube(Source):
@@ -44,7 +41,7 @@ class Cube(Source):
         self.shape, self.title = self.grid.shape, Path(self.name).name
         self.left_out: dict[str, list[Band]] = {}  # by reason
         self._mask = None if mask is None else open_mask(mask, self.grid)
-        self._kept: NDArray[Any] | None = None
+        self._store: MemoryStore | ScratchStore | None = None
         if client := current().scheduler:
             from ..dask_executor import require_visible
 
@@ -84,14 +81,11 @@ class Cube(Source):
 
     def _survey(self, bands: Sequence[Band]) -> list[Band]:
         """Reads these bands once, and returns those that are missing in most pixels."""
-        self.used, self.width, self._kept = tuple(bands), len(bands), None
+        self.used, self.width, self._store = tuple(bands), len(bands), None
         with open_raster(self.name) as dataset:
             self.reader = Reader(dataset, [band.number for band in bands])
             self._scaling = read_scaling(dataset, bands)
-        size = self.shape[0] * self.shape[1] * self.width * self.reader.dtype.itemsize
-        share = KEEP_PLAIN if self.reader.is_plain or self.reader.is_vrt else KEEP_ENCODED
-        keep = size <= share * current().memory_mb * 2**20 and not current().scheduler
-        kept = self.reader.allocate(*self.shape) if keep else None
+        store = open_store(self.reader, self.shape)
         is_raw = self.tags.get("HSI_STEP", "hsi:importcube") == "hsi:importcube" and not any(
             band.fingerprint for band in bands
         )
@@ -99,14 +93,18 @@ class Cube(Source):
 
         def survey(box: Box) -> Survey:
             block = self._everything_in(box)
-            if kept is not None:
-                kept[box.within(Box(0, 0, *self.shape))] = block.stored.reshape(*box[2:], -1)
+            if store:
+                store.put(box, block.stored.reshape(*box[2:], -1))
             missing = self.reader.missing(block.stored)
             return Survey.of(block, missing, self._inside(box), self.shape, seek_fill)
 
         self._occupied = self._tiles
         self.survey = reduce(Survey.merge, self.run(survey, self.plan(0, self.width)))
-        self._kept, self._occupied, self._fill = kept, self.survey.occupied, list(self.survey.fill)
+        self._store, self._occupied, self._fill = (
+            store,
+            self.survey.occupied,
+            list(self.survey.fill),
+        )
         self.count = self.survey.complete - self.survey.fill_count
         self._has_gaps = self.survey.complete < self.shape[0] * self.shape[1]
         return [band for band, empty in zip(bands, self.survey.empty_bands, strict=True) if empty]
@@ -125,12 +123,14 @@ class Cube(Source):
         log.info("%s: %s valid pixels, %d bands in use.", self.title, f"{self.count:,}", self.width)
         return self
 
+    @property
+    def by_pixel(self) -> bool:
+        """Whether blocks have each pixel's values together in memory."""
+        return self.reader.by_pixel or isinstance(self._store, ScratchStore)
+
     def _everything_in(self, box: Box) -> Block:
-        if self._kept is None:
-            image = self.reader.read(box)
-        else:
-            image = self._kept[box.within(Box(0, 0, *self.shape))]
-        if self.reader.by_pixel:
+        image = self._store.get(box) if self._store else self.reader.read(box)
+        if image.strides[2] == image.itemsize:
             pixels = image.reshape(-1, self.width)
         else:
             pixels = image.transpose(2, 0, 1).reshape(self.width, -1).T
@@ -190,4 +190,4 @@ class Cube(Source):
             rows = [(row, row + 1) for row in (self.shape[0] * k // 4 for k in (1, 2, 3))]
             band = (dataset.count + 1) // 2
             values = [dataset.read(band, window=(row, (0, self.shape[1]))) for row in rows]
-        return hashlib.sha256(np.float64(values).tobytes()).hexdigest()[:16]
+        return hashlib.sha256(np.asarray(values, np.float64).tobytes()).hexdigest()[:16]

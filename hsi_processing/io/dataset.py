@@ -72,9 +72,9 @@ def _only_cube(container: str, names: list[str]) -> rasterio.DatasetReader:
 
 
 def layer_nodata(name: str) -> tuple[list[list[float]], bool]:
-    """The ranges that are nodata on a raster's layer in QGIS, and whether its declared one counts."""
+    """The nodata ranges of a raster's layer in QGIS, and whether its declared nodata counts."""
     layers = current().layer_nodata.items()
-    layer = next(
+    layer: dict[str, Any] = next(
         (nodata for source, nodata in layers if nodata and raster_name(source) == name), {}
     )
     return layer.get("ranges", []), layer.get("declared", True)

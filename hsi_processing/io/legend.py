@@ -15,9 +15,10 @@ from .gdal_xml import Element, add_element, parse_xml, write_xml
 
 # Twenty colours that stay apart on a map and as lines on white.
 PALETTE = (
-    "#2f7ed8 #e6862e #3aa648 #d62f3a #8e5bbf #8a5a3c #f08cc8 #e8d22c #1fc0cc #1b3a7a "
-    "#a6d854 #7a1030 #9cc7f0 #0b6b5a #ffc08a #c4149c #7f8c1f #6e7781 #c9b3f0 #9be8c4"
-).split()
+    "#2f7ed8", "#e6862e", "#3aa648", "#d62f3a", "#8e5bbf", "#8a5a3c", "#f08cc8",
+    "#e8d22c", "#1fc0cc", "#1b3a7a", "#a6d854", "#7a1030", "#9cc7f0", "#0b6b5a",
+    "#ffc08a", "#c4149c", "#7f8c1f", "#6e7781", "#c9b3f0", "#9be8c4",
+)  # fmt: skip
 MAX_CATEGORY_ID = 65_535  # GDAL lists category names and colours by pixel value, from 0
 
 VALUE, NAME = "5", "2"  # GDAL's codes for what a column of an attribute table is for

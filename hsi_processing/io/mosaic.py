@@ -79,7 +79,8 @@ def _box_on(base: Grid, source: Any) -> Box:
         grid, title = Grid.of(tile), Path(tile.name).name
     if not grid.transform or bool(grid.crs) != bool(base.crs):
         raise HsiError(
-            f"{title} is not on a map grid, so it has no place in a mosaic: georeference and warp it."
+            f"{title} is not on a map grid, so it has no place in a mosaic: georeference and warp "
+            "it."
         )
     lattice = np.meshgrid(*(np.linspace(0, size, 9) for size in grid.shape))
     rows, columns = np.round(grid.pixels_on(base, lattice[0].ravel(), lattice[1].ravel()), 3)
@@ -97,7 +98,7 @@ def _matching_bands(bands: list[Band], tile: Any) -> list[Band]:
 
 
 def _nodata_of(tile: Any) -> float | None:
-    """Declared, or else the fill in a corner: inside a mosaic it would reach no edge to be found at."""
+    """Declared, or else the fill in a corner: inside a mosaic it would reach no edge."""
     if tile.nodata is not None or tile.count < MIN_BANDS_FOR_FILL:
         return tile.nodata
     corners = [
@@ -125,7 +126,7 @@ def _add_sources(
     placed: Affine,
     warped_path: Path,
 ) -> None:
-    """A tile that is not on the mosaic's grid gets there through a VRT of its own, at `warped_path`."""
+    """A tile that is not on the mosaic's grid gets there through a VRT at `warped_path`."""
     name, nodata = tile.name, _nodata_of(tile)
     is_warped = tile.crs != crs or not (~placed * tile.transform).almost_equals(
         Affine.identity(), 1e-4

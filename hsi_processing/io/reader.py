@@ -20,7 +20,6 @@ from ..runtime import current
 from .dataset import can_open, layer_nodata, unreadable, within
 from .layout import TILE
 
-
 # Straight into our arrays: GDAL's block cache would only copy each block once more.
 DIRECT_READS = {"GTIFF_DIRECT_IO": True, "GDAL_ONE_BIG_READ": True}
 # GDAL's cache, as a share of the memory budget. A VRT is read band by band, so the cache must
@@ -59,9 +58,12 @@ class Handles:
 class Reader:
     def __init__(self, dataset: Any, numbers: Sequence[int]) -> None:
         _require_whole(dataset)
-        self.is_vrt = dataset.driver == "VRT"
-        self.handles, self.numbers = Handles(dataset.name, not self.is_vrt), list(numbers)
-        share = VRT_CACHE_SHARE if self.is_vrt else CACHE_SHARE
+        is_vrt = dataset.driver == "VRT"
+        self.handles, self.numbers = (
+            Handles(dataset.name, _is_safe_to_read_directly(dataset)),
+            list(numbers),
+        )
+        share = VRT_CACHE_SHARE if is_vrt else CACHE_SHARE
         self._cache_bytes = max(int(share * current().memory_mb * 2**20), 2**24)
         self._ranges, declared = layer_nodata(dataset.name)
         types, nodata = dataset.dtypes, dataset.nodatavals if declared else [None] * dataset.count
@@ -70,8 +72,10 @@ class Reader:
             raise HsiError("The raster holds complex numbers: give one of reflectance or radiance.")
         self.dtype = np.result_type(*set(self.types))
         self.by_pixel = dataset.interleaving == Interleaving.pixel
-        self.tile = _source_tile(dataset) if self.is_vrt else dataset.block_shapes[0]
-        self.is_plain = dataset.driver == "GTiff" and not dataset.compression
+        self.tile = _source_tile(dataset) if is_vrt else dataset.block_shapes[0]
+        is_gzipped = dataset.tags(ns="ENVI").get("file_compression") == "1"
+        is_raw = dataset.driver in ("GTiff", "ENVI", "VRT") and not dataset.compression
+        self.is_compressed = is_gzipped or not is_raw
         self._nodata = _comparable([nodata[number - 1] for number in numbers], self.dtype)
         colours = list(dataset.colorinterp)
         self._alpha = colours.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in colours else None
@@ -140,13 +144,30 @@ def _comparable(nodata: list[float | None], dtype: np.dtype[Any]) -> list[tuple[
     return [(value, usable & (stored == value)) for value in np.unique(stored[usable])]
 
 
+def _is_safe_to_read_directly(dataset: Any) -> bool:
+    """Direct reads do not notice that a GeoTIFF is cut short. GDAL's usual way does."""
+    path = Path(dataset.name)
+    if dataset.driver != "GTiff" or dataset.compression or not path.is_file():
+        return dataset.driver == "ENVI"
+    rows, columns = dataset.block_shapes[0]
+    last = f"{(dataset.width - 1) // columns}_{(dataset.height - 1) // rows}"
+    items = (
+        dataset.get_tag_item(f"BLOCK_{item}_{last}", "TIFF", dataset.count)
+        for item in ("OFFSET", "SIZE")
+    )
+    return path.stat().st_size >= max(sum(int(item or 0) for item in items), _raw_size(dataset))
+
+
+def _raw_size(dataset: Any) -> int:
+    return dataset.count * dataset.height * dataset.width * np.dtype(dataset.dtypes[0]).itemsize
+
+
 def _require_whole(dataset: Any) -> None:
     """GDAL reads the missing end of an ENVI file as zeros, without a word."""
     path, header = Path(dataset.name), dataset.tags(ns="ENVI")
     if dataset.driver != "ENVI" or not path.is_file():
         return
-    size = dataset.count * dataset.height * dataset.width * np.dtype(dataset.dtypes[0]).itemsize
-    size += int(header.get("header_offset", 0))
+    size = _raw_size(dataset) + int(header.get("header_offset", 0))
     if header.get("file_compression") == "1":
         with path.open("rb") as file:
             file.seek(-4, 2)  # gzip ends with the unpacked length, modulo 4 GB

@@ -69,7 +69,7 @@ def _by_wavelength(low: float, high: float, bands: Sequence[Band]) -> list[Band]
     if not known:
         raise HsiError("BANDS is in nanometres, but the raster has no wavelengths: use numbers.")
     if low == high and min(known) - MAX_TOLERANCE_NM <= low <= max(known) + MAX_TOLERANCE_NM:
-        return [bands[np.abs(np.subtract(known, low)).argmin()]]
+        return [bands[int(np.abs(np.subtract(known, low)).argmin())]]
     inside = [band for band, nm in zip(bands, known, strict=True) if low <= nm <= high]
     if not inside:
         raise HsiError(
@@ -90,7 +90,7 @@ def describe(bands: Sequence[Band]) -> str:
 
 def find_bands(wanted: Sequence[Band], wanted_total: int, bands: Sequence[Band]) -> list[Band]:
     """For each wanted band of a raster that had `wanted_total`, its counterpart in `bands`."""
-    features = {(band.fingerprint, band.feature): band for band in bands if band.fingerprint}
+    features: dict[object, Band] = {(b.fingerprint, b.feature): b for b in bands if b.fingerprint}
     found = {band: features.get((band.fingerprint, band.feature)) for band in wanted}
     wanted_raw = [band for band in wanted if not band.fingerprint]
     raw = [band for band in bands if not band.fingerprint]

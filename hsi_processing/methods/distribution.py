@@ -40,11 +40,13 @@ class Distribution:
         span = self.quantile(0.001), self.quantile(0.999)  # so that outliers do not widen the bins
         if span[0] == span[1]:
             return span[0]
-        heights, edges = np.histogram(np.float64(self.values), MODE_BINS, span, weights=self.counts)
+        heights, edges = np.histogram(
+            np.asarray(self.values, np.float64), MODE_BINS, span, weights=self.counts
+        )
         return float(edges[heights.argmax() :][:2].mean())
 
     def deviation(self) -> float:
-        values, total = self.values.astype(np.float64), self.counts.sum()
+        values, total = self.values.astype(np.float64), int(self.counts.sum())
         squares = self.counts @ (values - self.counts @ values / total) ** 2
         return float(np.sqrt(squares / max(total - 1, 1))) * (len(values) > 1)
 

@@ -42,4 +42,6 @@ def _embedding(
         ((weights / degrees[linked]).ravel(), linked.ravel(), starts), (len(pixels), anchor_count)
     )
     embedding = graph @ principal_axes((graph.T @ graph).toarray())[1][:, :dimensions]
-    return np.float32(embedding / (np.linalg.norm(embedding, axis=1, keepdims=True) + 1e-30))
+    return np.asarray(
+        embedding / (np.linalg.norm(embedding, axis=1, keepdims=True) + 1e-30), np.float32
+    )

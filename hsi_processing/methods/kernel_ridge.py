@@ -133,12 +133,12 @@ def _solve(
     if len(pixels) == len(landmarks):
         own.flat[:: len(own) + 1] += ridge
         return cho_solve(
-            cho_factor(np.float64(own).T, overwrite_a=True, check_finite=False), targets
+            cho_factor(np.asarray(own, np.float64).T, overwrite_a=True, check_finite=False), targets
         )
     own.flat[:: len(own) + 1] += 1e-2  # landmarks may coincide
     normal, right = np.asfortranarray(own.T * np.float64(ridge)), np.zeros(model.weights.shape)
     for rows in slices(len(pixels), 1000):
-        part = np.float64(model.similarities(pixels[rows])).T
+        part = np.asarray(model.similarities(pixels[rows]), np.float64).T
         normal = blas.dsyrk(1.0, part, 1.0, normal, overwrite_c=True)
         right += part @ targets[rows]
     return cho_solve(cho_factor(normal, overwrite_a=True, check_finite=False), right)

@@ -1,69 +1,59 @@
 """The minimum noise fraction transform (Green et al. 1988)."""
 
-from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import HsiError
+from ..executor import slices
 from .block import Block, Box
 from .linear import Projection, principal_axes
 from .moments import Moments, Vector, divisor
+from .sampling import Sample
 from .scene import Scene
 
+MAX_PIXELS = 150_000
 RIDGE = 1e-6  # of each band's variance: keeps noise-free and duplicated bands from blowing up
 SIGNAL_AS_NOISE = 2.0  # the eigenvalue of a component with as much signal as noise
 
 
-@dataclass(frozen=True)
-class Noise:
-    """A scene's moments, and those of the differences between neighbouring pixels."""
-
-    moments: Moments | None
+class Noise(NamedTuple):
+    signal: Moments  # of the pixels
     pairs: int
-    products: Vector
-
-    def merge(self, other: "Noise") -> "Noise":
-        both = self.moments and other.moments and self.moments.merge(other.moments)
-        return Noise(
-            both or self.moments or other.moments,
-            self.pairs + other.pairs,
-            self.products + other.products,
-        )
-
-    @property
-    def signal(self) -> Moments:
-        assert self.moments  # a scene has at least one valid pixel
-        return self.moments
-
-    @property
-    def covariance(self) -> Vector:
-        return self.products / (2 * max(self.pairs, 1))
+    covariance: Vector  # half that of the differences between neighbours
 
 
 def measure_noise(scene: Scene) -> Noise:
-    total = None
-    for part in scene.map_with_halo(_block_noise, 1):
-        total = total.merge(part) if total else part
-    assert total
-    return total
+    """In float64, because the noise can be a millionth of the signal; so on a sample if need be."""
+    share, width = MAX_PIXELS / scene.count, scene.shape[1]
 
+    def of_block(block: Block, box: Box) -> tuple[list[Moments], int, Vector]:
+        index = block.spread(np.arange(len(block.stored)), -1)
+        rows, columns = np.ogrid[box.within(block.box)]
+        row_numbers, column_numbers = rows + block.box.row, columns + block.box.column
+        # Each pixel is paired with one neighbour: the right or the lower, as on a chessboard.
+        down = (row_numbers + column_numbers) % 2
+        own = index[rows, columns]
+        other = np.pad(index, (0, 1), constant_values=-1)[rows + down, columns + 1 - down]
+        chosen = (own >= 0) & (Sample.keys(row_numbers * width + column_numbers, 0) < share)
+        own, other = own[chosen], other[chosen]
+        moments, products = [], np.zeros((block.stored.shape[1],) * 2)
+        for some in slices(len(own), 2048):
+            one, two = (
+                block.values(block.stored[side[some]]).astype(np.float64) for side in (own, other)
+            )
+            moments.append(Moments.of(one))
+            differences = (one - two)[other[some] >= 0]
+            products += differences.T @ differences
+        return moments, int((other >= 0).sum()), products
 
-def _block_noise(block: Block, box: Box) -> Noise:
-    """Each pixel is paired with one neighbour: the right or the lower, as on a chessboard."""
-    index = block.spread(np.arange(len(block.stored)), -1)
-    rows, columns = np.ogrid[box.within(block.box)]
-    down = (rows + columns + block.box.row + block.box.column) % 2
-    own = index[rows, columns]
-    other = np.pad(index, (0, 1), constant_values=-1)[rows + down, columns + 1 - down]
-    paired = (own >= 0) & (other >= 0)
-    own, other = own[paired], other[paired]
-    products = np.zeros((block.stored.shape[1],) * 2)
-    for start in range(0, len(own), 2048):
-        one, two = (block.values(block.stored[side[start : start + 2048]]) for side in (own, other))
-        one -= two
-        products += one.T @ one
-    core = block.cropped(box)
-    return Noise(Moments.of_block(core) if len(core.stored) else None, len(own), products)
+    merged: list[Moments] = []
+    pairs, products = 0, np.zeros((scene.width,) * 2)
+    for moments, more_pairs, more_products in scene.map_with_halo(of_block, 1):
+        merged = [reduce(Moments.merge, merged + moments)] if moments else merged
+        pairs, products = pairs + more_pairs, products + more_products
+    return Noise(merged[0], pairs, products / (2 * max(pairs, 1)))
 
 
 def fit_mnf(noise: Noise, components: int) -> tuple[Projection, Vector]:

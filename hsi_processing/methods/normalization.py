@@ -66,9 +66,9 @@ def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -
             summarize_bands(scene, lambda band: (band.values[0], band.quantile(percentile / 100)))
         )
         unit = divisor(np.where(ceiling > 0, ceiling, -low))
-        return Scaling(method, ties, percentile, *np.float32([0 * unit, unit, ceiling]))
+        return Scaling(method, ties, percentile, *np.asarray([0 * unit, unit, ceiling], np.float32))
     centre, unit = _centre_and_unit(scene, method)
-    return Scaling(method, ties, percentile, *np.float32([centre, divisor(unit)]))
+    return Scaling(method, ties, percentile, *np.asarray([centre, divisor(unit)], np.float32))
 
 
 def _centre_and_unit(scene: Scene, method: str) -> tuple[Vector, Vector]:

@@ -88,9 +88,9 @@ class Scene:
     def through(self, *stages: FeatureStage) -> "Scene":
         return replace(self, stages=self.stages + stages)
 
-    def boxes(self, halo: int = 0) -> list[Box]:
+    def boxes(self) -> list[Box]:
         widest = max(part.width for part in (self.source, *self.stages))
-        return self.source.plan(self.halo + halo, max(widest, self.room))
+        return self.source.plan(self.halo, max(widest, self.room))
 
     def read(self, box: Box, wanted: Callable[[Block], Mask] | None = None) -> Block:
         """One box, through the stages. `wanted` drops pixels as early as the stages allow."""
@@ -125,7 +125,8 @@ class Scene:
             block = self.read(box.grown(halo, self.shape))
             return [function(block, box)] if len(block.stored) else []
 
-        return (item for items in self.source.run(task, self.boxes(halo)) for item in items)
+        # A thin margin is cheaper on strips than square blocks are.
+        return (item for items in self.source.run(task, self.boxes()) for item in items)
 
     def sample(self, size: int, seed: int) -> Sample:
         """`size` valid pixels spread over the scene (or all of them), in order of position."""

@@ -66,7 +66,7 @@ class Smoothing(SpatialTransform):
                 _average(image, passing[step][0], 0, step, spare)
                 _average(spare, passing[step][1], step, 0, image)
             factors = self.weights[scale, held]
-            count = np.count_nonzero(factors)
+            count = int(np.count_nonzero(factors))
             np.multiply(
                 image.compress(factors != 0, axis=2),
                 factors[factors != 0],
@@ -90,13 +90,15 @@ def fit_guide(scene: Scene, positions: Indices, weights: Pixels | None = None) -
     )
     if not len(one):  # no pixel has a neighbour, so nothing will be smoothed
         return np.ones(scene.width, np.float32)
-    changes = np.float64(found.pixels[one] - found.pixels[other])
+    changes = np.asarray(found.pixels[one] - found.pixels[other], np.float64)
     if weights is None:
         weights = 1 / divisor(np.sqrt((changes**2).mean(axis=0)))
     lengths = np.linalg.norm(changes * weights, axis=1)
-    # A scene that was resampled to finer pixels has many neighbours that are the same.
-    typical = np.median(lengths[lengths > 0]) if lengths.any() else 1
-    return (weights / typical).astype(np.float32)
+    # Many neighbours are equal in a scene that was resampled to finer pixels. Where nearly all
+    # are, the few changes are edges and not noise.
+    changed = lengths[lengths > 0]
+    typical = np.median(changed) * min(4 * len(changed) / len(lengths), 1) if len(changed) else 1
+    return np.asarray(weights / typical, np.float32)
 
 
 @kernel(fastmath=True)

@@ -6,15 +6,15 @@ a time, so they keep no state and start no threads.
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-# A row per pixel and a column per feature, all finite. Either memory order occurs, because pixels
-# keep the interleave of their file. Stages do not write to their input.
-Pixels = NDArray[np.float32]
-Image = NDArray[np.float32]  # rows × columns × features
+# A row per pixel and a column per feature, float32 and finite. Either memory order occurs, because
+# pixels keep the interleave of their file. Stages do not write to their input.
+Pixels = NDArray[np.floating[Any]]
+Image = NDArray[np.floating[Any]]  # rows × columns × features
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 

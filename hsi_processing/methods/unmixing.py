@@ -14,7 +14,7 @@ def fit_abundances(pixels: Pixels, centres: Pixels) -> Projection | None:
 
     There must be one more centre than there are features. None where they span no simplex.
     """
-    corners = np.float64(centres)
+    corners = np.asarray(centres, np.float64)
     for _ in range(ROUNDS + 1):
         system = np.column_stack([corners, np.ones(len(corners))])
         if np.linalg.cond(system) > 1e6:
@@ -29,7 +29,9 @@ def fit_abundances(pixels: Pixels, centres: Pixels) -> Projection | None:
                 for at, size in enumerate(sizes)
             ]
         )
-    # At the middle of the simplex all shares are equal, so the largest is also the largest about it.
+    # Measured from the middle of the simplex, where all shares are equal.
     return Projection(
-        "abundance", np.float32(system[:, :-1].mean(axis=0)), np.float32(inverse[:-1])
+        "abundance",
+        np.asarray(system[:, :-1].mean(axis=0), np.float32),
+        np.asarray(inverse[:-1], np.float32),
     )

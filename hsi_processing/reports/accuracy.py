@@ -21,7 +21,10 @@ def accuracy_report(
     """`pairs` has each map class's name and its place among the assessed classes."""
     scores, classes, counts = assessment.scores, assessment.classes, assessment.counts
     basis = "of its area, as estimated from" if assessment.shares else "of"
-    headline = f"{title} is right on {percent(scores.overall.value)} {basis} {counts.sum():,} reference pixels."
+    headline = (
+        f"{title} is right on {percent(scores.overall.value)} {basis} {counts.sum():,} reference "
+        "pixels."
+    )
     cards = parts.headline_scores(scores)
     if agreement:
         cards += [
@@ -29,15 +32,18 @@ def accuracy_report(
             Score("NMI", f"{agreement[1]:.3f}", "mutual information"),
         ]
     method = (
-        "Scores, areas and intervals are weighted by mapped area, for a probability sample (Olofsson et al. 2014)."
+        "Scores, areas and intervals are weighted by mapped area, for a probability sample "
+        "(Olofsson et al. 2014)."
         if assessment.shares
-        else "Intervals allow for neighbouring pixels erring together. The reference is not declared "
-        "a probability sample, so the scores describe these pixels, and not the whole map."
+        else "Intervals allow for neighbouring pixels erring together. The reference is not "
+        "declared a probability sample, so the scores describe these pixels, and not the whole "
+        "map."
     )
     errors = (
         f"Of the {percent(1 - scores.overall.value)} that is wrong, "
-        f"{percent(scores.confusion.quantity_disagreement)} is quantity disagreement (wrong class totals) "
-        f"and {percent(scores.confusion.allocation_disagreement)} allocation disagreement (classes in the wrong place)."
+        f"{percent(scores.confusion.quantity_disagreement)} is quantity disagreement (wrong class "
+        f"totals) and {percent(scores.confusion.allocation_disagreement)} allocation disagreement "
+        "(classes in the wrong place)."
     )
     matches = [[name, classes.names[at] if counts[:, at].any() else "none"] for name, at in pairs]
     return Report(
@@ -75,7 +81,10 @@ def _area_table(assessment: Assessment) -> Table:
         [name, f"{area:,.{digits}f}"]
         for name, area in zip(assessment.classes.names, assessment.mapped_areas, strict=True)
     ]
-    caption = "Counted pixels are biased by the map's errors. A probability sample (SAMPLING) corrects that."
+    caption = (
+        "Counted pixels are biased by the map's errors. A probability sample (SAMPLING) corrects "
+        "that."
+    )
     if assessment.shares:
         header.append(f"Estimated ({unit})")
         for row, (area, margin) in zip(rows, assessment.areas, strict=True):

@@ -30,7 +30,8 @@ def classification_report(
     )
     return Report(
         "Classification",
-        f"The map of {title} is right on {percent(scores.overall.value)} of {counts.sum():,} labelled pixels, by spatial cross-validation.",
+        f"The map of {title} is right on {percent(scores.overall.value)} of {counts.sum():,} "
+        "labelled pixels, by spatial cross-validation.",
         parts.headline_scores(scores),
         pictures=[
             parts.maps(pictures, classes),
@@ -47,11 +48,14 @@ def classification_report(
                     [trial.description[0].upper() + trial.description[1:], percent(trial.accuracy)]
                     for trial in trials
                 ],
-                f"With squares of {choice.square} pixels held out in turn. These figures made the choice, by the margins behind them, so they are no test.",
+                f"With squares of {choice.square} pixels held out in turn. These figures made the "
+                "choice, by the margins behind them, so they are no test.",
             ),
         ],
         notes=[
-            f"The labels were scored in folds of compact blocks, {apart}. Features and classifier were chosen anew without each fold. The map uses all labels.",
-            "Where training and scored blocks lie in the same fields, new fields will score lower. To measure that, split the labels by whole polygons.",
+            f"The labels were scored in folds of compact blocks, {apart}. Features and classifier "
+            "were chosen anew without each fold. The map uses all labels.",
+            "Where training and scored blocks lie in the same fields, new fields will score "
+            "lower. To measure that, split the labels by whole polygons.",
         ],
     )

@@ -69,7 +69,8 @@ def normalizations_report(
     names = options.NORMALIZATIONS
     return Report(
         "Comparison of normalizations",
-        f"“{names[best]}” gives the best {clusters} clusters of the {pixels:,} labelled pixels of {title}.",
+        f"“{names[best]}” gives the best {clusters} clusters of the {pixels:,} labelled pixels of "
+        f"{title}.",
         [
             Score("Best kappa", f"{kappas[best]:.3f}", f"METHOD={best}"),
             Score("Without normalization", f"{kappas['none']:.3f}", "kappa"),
@@ -88,8 +89,8 @@ def normalizations_report(
                     [names[method], method, f"{kappa:.4f}", percent(oa), percent(aa), steps]
                     for method, kappa, oa, aa, _, steps in rows
                 ],
-                "DBNDI k-means on the labelled pixels, with clusters matched to classes one to one. "
-                "The three z-scores differ only by a shift, so they give the same clusters.",
+                "DBNDI k-means on the labelled pixels, with clusters matched to classes one to "
+                "one. The three z-scores differ only by a shift, so they give the same clusters.",
             )
         ],
     )
@@ -120,13 +121,15 @@ def classifiers_report(
     ]
     return Report(
         "Comparison of classifiers",
-        f"The best on {counts[1]:,} test pixels is: {titles[best]}. The labels were split by {split}, with {counts[0]:,} pixels for training.",
+        f"The best on {counts[1]:,} test pixels is: {titles[best]}. The labels were split by "
+        f"{split}, with {counts[0]:,} pixels for training.",
         [
             Score(title, percent(c.scores.overall.value), "overall accuracy")
             for title, c in zip(titles, contestants, strict=True)
         ],
         [
-            "A random split puts test pixels beside training pixels, which flatters every method, and the spatial one most."
+            "A random split puts test pixels beside training pixels, which flatters every "
+            "method, and the spatial one most."
         ]
         * split.startswith("random"),
         [parts.maps(pictures, classes)],

@@ -43,7 +43,8 @@ def components_report(
     variance = "of the variance" if is_pca else "of the variance in units of noise"
     return Report(
         "Principal components" if is_pca else "Minimum noise fraction",
-        f"{kept} components hold {percent(shares[:kept].sum())} {variance} of the {len(bands)} bands of {title}.",
+        f"{kept} components hold {percent(shares[:kept].sum())} {variance} of the {len(bands)} "
+        f"bands of {title}.",
         [
             Score("Components", str(kept), f"from {len(bands)} bands"),
             Score("Variance kept", percent(shares[:kept].sum())),

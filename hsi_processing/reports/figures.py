@@ -82,7 +82,7 @@ def spectra(
     """A line for each row of `curves`, broken where bands are left out."""
     order = np.argsort(x, kind="stable")
     x, curves = np.asarray(x, float)[order], np.asarray(curves, float)[:, order]
-    gaps = np.flatnonzero(np.diff(x) > 2.5 * np.median(np.diff(x))) + 1 if len(x) > 2 else []
+    gaps: Any = np.flatnonzero(np.diff(x) > 2.5 * np.median(np.diff(x))) + 1 if len(x) > 2 else []
     with _canvas(3.6) as canvas:
         for curve, colour in zip(curves, colours, strict=True):
             points = np.insert(x, gaps, np.nan), np.insert(curve, gaps, np.nan)

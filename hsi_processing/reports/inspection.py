@@ -16,6 +16,7 @@ NOISY = 1.2  # a band's deviation over its noise; below this, it shows next to n
 
 def inspection_report(
     title: str,
+    pixels: int,
     bands: Sequence[Band],
     shown: list[int],
     image: Image,
@@ -34,8 +35,8 @@ def inspection_report(
     )
     report = Report(
         "Cube inspection",
-        f"{title} has {len(bands)} usable bands and {noise.signal.count:,} valid pixel{'s' * (noise.signal.count > 1)}.",
-        [Score("Bands in use", str(len(bands))), Score("Valid pixels", f"{noise.signal.count:,}")],
+        f"{title} has {len(bands)} usable bands and {pixels:,} valid pixel{'s' * (pixels > 1)}.",
+        [Score("Bands in use", str(len(bands))), Score("Valid pixels", f"{pixels:,}")],
         pictures=[
             Picture("Quick look", figures.images({"": parts.stretched(image)}), colours),
             Picture(
@@ -57,6 +58,7 @@ def inspection_report(
         weak := [band for band, low in zip(bands, deviation <= NOISY * levels, strict=True) if low]
     ):
         report.warnings.append(
-            f"Little but noise, or a constant, is in {describe(weak)}. BANDS can leave such bands out."
+            f"Little but noise, or a constant, is in {describe(weak)}. BANDS can leave such bands "
+            "out."
         )
     return report

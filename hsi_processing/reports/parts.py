@@ -68,7 +68,10 @@ def headline_scores(scores: Scores) -> list[Score]:
 
 
 def confusion_picture(counts: Indices, classes: Classes) -> Picture:
-    caption = "Pixels. Rows are map classes and columns are reference classes; shading is the share of a column."
+    caption = (
+        "Pixels. Rows are map classes and columns are reference classes; shading is the share of "
+        "a column."
+    )
     return Picture("Confusion", figures.heat_map(counts, classes.names), caption)
 
 

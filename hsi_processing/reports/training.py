@@ -11,7 +11,10 @@ from . import figures, parts
 from .assessment import Classes
 from .page import Picture, Report, Score, percent
 
-NOT_A_TEST = "That score guided the training, so it is no test: assess the map on labels that were kept apart."
+NOT_A_TEST = (
+    "That score guided the training, so it is no test: assess the map on labels that were kept "
+    "apart."
+)
 
 
 def _report(
@@ -20,7 +23,8 @@ def _report(
     counts = np.bincount(members, minlength=len(classes.names))
     return Report(
         title,
-        f"{what}, trained on {len(pixels):,} pixels of {len(bands)} bands in {len(counts)} classes.",
+        f"{what}, trained on {len(pixels):,} pixels of {len(bands)} bands in {len(counts)} "
+        "classes.",
         pictures=[parts.mean_spectra(bands, pixels, members, classes)],
         tables=[parts.size_table("Training pixels", "Class", counts, classes)],
     )

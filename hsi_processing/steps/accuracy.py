@@ -161,7 +161,7 @@ def accuracy(
 def _from_sample(
     reading: Reading, matching: Matching, strata: Indices, reference: Labels, sampling: str
 ) -> tuple[Scores, list[Estimate]]:
-    """The strata are the map's own classes. A simple sample is stratified afterwards if it can be."""
+    """Strata are the map's classes. A simple sample is stratified afterwards if it can be."""
     mapped, areas = matching.targets[strata], reading.areas
     sizes = np.bincount(strata, minlength=len(areas))
     if sampling == "simple" and sizes.min() < 2:

@@ -38,7 +38,7 @@ def classify(
     model: Output = None,
     report: Output = None,
 ) -> Classified:
-    """The best map that we can make, with features and a classifier chosen from the labels alone."""
+    """A map in one step, with features and a classifier chosen from the labels alone."""
     source = open_source(input, mask, bands)
     cube = source.cube
     examples = training_examples(source, labels, field, zero_is_class, symbology, seed)

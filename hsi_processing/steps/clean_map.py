@@ -37,7 +37,8 @@ def clean_map(
     certainty = None if confidence is None else Overlay(confidence, raster.grid)
     if certainty and certainty.band_count > 1:
         raise HsiError(
-            f"CONFIDENCE has {certainty.band_count} bands: give the confidence, not the probabilities."
+            f"CONFIDENCE has {certainty.band_count} bands: give the confidence, not the "
+            "probabilities."
         )
     for _, block in read_boxes(raster):
         class_values(block.compressed(), raster.title, seen)

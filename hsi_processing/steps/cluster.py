@@ -41,7 +41,8 @@ def cluster(
     log.info("Made %d clusters by %s.", count, found.description)
     page = Report(
         "Clusters",
-        f"{source.cube.count:,} pixels of {source.cube.title}, in {count} clusters by {found.description}.",
+        f"{source.cube.count:,} pixels of {source.cube.title}, in {count} clusters by "
+        f"{found.description}.",
         [
             Score("Clusters", str(count), "as given" if clusters else "suggested"),
             Score("Silhouette", f"{found.silhouette:.2f}", "clear above 0.5, faint below 0.3"),
@@ -56,7 +57,10 @@ def cluster(
             {"Silhouette": {"Best view": list(found.evidence.values())}},
             count,
         )
-        caption = "How well each number of clusters stands apart. The suggestion is the largest number that scores nearly best."
+        caption = (
+            "How well each number of clusters stands apart. The suggestion is the largest number "
+            "that scores nearly best."
+        )
         page.pictures.append(Picture("How many clusters?", png, caption))
     save_clusters(source, found.stages, output, model, report, page)
     return Clustered(cluster_count=count, chosen=found.description)

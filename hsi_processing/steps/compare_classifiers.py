@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-
 from .. import options
 from ..assessment.intervals import spatial_scores
 from ..io.labels import Symbology

@@ -39,7 +39,7 @@ def compare_normalizations(
     report: Output = None,
     table: Output = None,
 ) -> NormalizationComparison:
-    """Normalizes and clusters the labelled pixels alone, by each method, and scores the clusters."""
+    """Normalizes and clusters the labelled pixels by each method, and scores the clusters."""
     source = open_source(input, mask, bands)
     examples = training_examples(source, labels, field, zero_is_class, symbology, options.SEED)
     labelled, count = Scene.of(examples.pixels[None]), clusters or examples.class_count

@@ -40,7 +40,14 @@ def inspect(
         write_report(
             report,
             inspection_report(
-                cube.title, cube.used, shown, picture, noise, _facts(cube), _left_out(cube)
+                cube.title,
+                cube.count,
+                cube.used,
+                shown,
+                picture,
+                noise,
+                _facts(cube),
+                _left_out(cube),
             ),
         )
     return Inspection(cube.width, cube.count, ranges(band.number for band in cube.used))

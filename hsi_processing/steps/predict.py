@@ -54,8 +54,6 @@ def predict(
         )
     chain = fitted.chain
     done, needed = chain.entry(choose_bands(bands or "", cube.bands))
-    if not done and wavelengths_of(chain.bands) and not wavelengths_of(needed):
-        log.warning("%s has no wavelengths, so its bands are matched by position.", cube.title)
     with phase(0, 0.15):
         cube.use(needed)
     stages = feature_stages(chain.stages[done:])
@@ -64,6 +62,14 @@ def predict(
             stages, unfamiliar = _refitted(cube, chain, done, stages)
         else:
             unfamiliar = _check_scene(cube, chain, done, stages)
+    if not done and wavelengths_of(chain.bands) and not wavelengths_of(needed):
+        if unfamiliar > 0.5:
+            raise HsiError(
+                f"{cube.title} has no wavelengths, and is unlike the model's training scene. "
+                "Merge and VRT tools drop the tags that tell bands and features apart: give the "
+                "original cube, or join cubes with hsi:mosaic."
+            )
+        log.warning("%s has no wavelengths, so its bands are matched by position.", cube.title)
     scene = Scene(cube).through(*stages)
     with phase(0.3, 1):
         if fitted.classifier:
@@ -86,7 +92,10 @@ def _check_scene(cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]
             f"{comparison.magnitude:.3g} times as large. Give the raw cube in the same units, or "
             "declare its scale, or set STATISTICS=scene."
         )
-    share = f"{100 * comparison.unfamiliar:.1f}% of the pixels lie outside the spread of the training scene"
+    share = (
+        f"{100 * comparison.unfamiliar:.1f}% of the pixels lie outside the spread of the training "
+        "scene"
+    )
     if comparison.gain and not (stages and isinstance(stages[0], Cosine)):
         log.warning(
             "The scene is systematically shifted from the training scene, like a gain of %+.1f%%, "
@@ -125,4 +134,6 @@ def _refitted(
 def _matching(pixels: np.ndarray, spread: Spread) -> Scaling:
     moments = Moments.of(pixels, cross=False)
     unit = divisor(moments.deviation) / spread.deviation
-    return Scaling("none", "dense", 0, *np.float32([moments.mean - spread.mean * unit, unit]))
+    return Scaling(
+        "none", "dense", 0, *np.asarray([moments.mean - spread.mean * unit, unit], np.float32)
+    )

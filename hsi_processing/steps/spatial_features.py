@@ -25,7 +25,7 @@ def spatial_features(
     bands: str | None = None,
     model: Output = None,
 ) -> Fitted:
-    """The input's bands (or, for a cube, its MNF components), alone and smoothed at three scales."""
+    """The bands (or, for a cube, its MNF components), alone and smoothed at three scales."""
     source = open_source(input, mask, bands)
     stages: list[FeatureStage] = []
     names = [band.name or f"Band {band.number}" for band in source.cube.used]
@@ -36,6 +36,10 @@ def spatial_features(
         names = stages[0].feature_names()
     with phase(0.4, 0.6):
         guide = fit_guide(source.scene.through(*stages), source.cube.sample.positions)
-    stages.append(Smoothing(guide, np.float32(np.outer(SCALE_WEIGHTS, np.ones(len(names)))), names))
+    stages.append(
+        Smoothing(
+            guide, np.asarray(np.outer(SCALE_WEIGHTS, np.ones(len(names))), np.float32), names
+        )
+    )
     save_features(source, stages, output, model)
     return Fitted()

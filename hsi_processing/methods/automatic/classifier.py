@@ -53,6 +53,8 @@ MAX_COMPARED = 1500  # pixels on which the candidates are compared
 MAX_FITTED = 20_000
 SQUARE_SIZES = (1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 MIN_LEARNABLE = 0.85  # the share of pixels whose class must also occur outside their square
+# Where many pixels are wrong the comparison is noisy, and bolder candidates must win clearly.
+HANDICAP = 0.15
 SOFTNESS = 0.1  # of the margin: near misses and near hits count in part, which steadies the choice
 
 
@@ -66,7 +68,10 @@ class Trial(NamedTuple):
     @property
     def description(self) -> str:
         kernel = "Gaussian" if self.setting.gaussian else "Laplace"
-        return f"{self.view.name}, and a {kernel} kernel classifier with a ridge of {self.setting.ridge:g}"
+        return (
+            f"{self.view.name}, and a {kernel} kernel classifier with a ridge of "
+            f"{self.setting.ridge:g}"
+        )
 
 
 @dataclass(frozen=True)
@@ -86,8 +91,8 @@ def choose_classifier(
     to_map: Indices,
     seed: int,
 ) -> Choice:
-    """`stacked` is the training pixels through `bases.stack(VIEWS)`; `to_map` is places in the scene."""
-    stack, keys = bases.stack(VIEWS), places @ [2**20, 1]
+    """`stacked` has been through `bases.stack(VIEWS)`; `to_map` is places all over the scene."""
+    stack, keys = bases.stack(VIEWS), places[:, 0] * 2**20 + places[:, 1]
     some = thinned_by_class(keys, classes, MAX_COMPARED, seed)
     square, groups = _matched_groups(places[some], classes[some], to_map)
     targets = indicators(classes[some], class_count)
@@ -124,9 +129,10 @@ def _judged(view: View, setting: Setting, scores: Pixels, classes: Indices) -> T
         return float(-np.log(softmax(scores * sharpness)[rows, classes] + 1e-4).mean())
 
     sharpness = min(np.geomspace(2, 30, 12).tolist(), key=log_loss)
-    return Trial(
-        view, setting, float((leads > 0).mean()), float(np.tanh(leads / SOFTNESS).mean()), sharpness
-    )
+    accuracy, merit = float((leads > 0).mean()), float(np.tanh(leads / SOFTNESS).mean())
+    if setting.ridge < GAUSSIAN.ridge or SPECTRUM not in view.parts:
+        merit -= HANDICAP * (1 - accuracy)
+    return Trial(view, setting, accuracy, merit, sharpness)
 
 
 def _matched_groups(
@@ -135,7 +141,7 @@ def _matched_groups(
     """Squares to hold out in turn, sized so that their pixels lie as far from the other training
     pixels as the scene's do: nearest-neighbour distance matching (Milà et al. 2022)."""
     ours, theirs = (
-        np.float32(part - places.mean(axis=0))
+        np.asarray(part - places.mean(axis=0), np.float32)
         for part in (places, to_map[:: len(to_map) // 1000 + 1])
     )
     wanted, apart = (

@@ -49,7 +49,8 @@ def fit_clusters(scene: Scene, bases: Bases, count: int, seed: int) -> Clusterin
         sample = scene.through(*bases.stages(stack)).sample(max(SAMPLE_SIZE, 40 * count), seed)
     if len(sample.pixels) < max(count, 2):
         raise HsiError(
-            f"{len(sample.pixels)} valid pixels cannot make {max(count, 2)} clusters: ask for fewer."
+            f"{len(sample.pixels)} valid pixels cannot make {max(count, 2)} clusters: ask for "
+            "fewer."
         )
     pixels = {view: bases.seen(sample.pixels, stack, view) for view in (*COMPARED, REGIONS)}
     judges = {view: Silhouettes(pixels[view]) for view in COMPARED}

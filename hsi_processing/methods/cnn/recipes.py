@@ -41,7 +41,7 @@ class Paper(Recipe):
         return max(600, 30_000 // batches)
 
     def centre_and_unit(self, pixels: Pixels) -> tuple[Vector, Vector]:
-        low, high = np.float64([pixels.min(axis=0), pixels.max(axis=0)])
+        low, high = np.asarray([pixels.min(axis=0), pixels.max(axis=0)], np.float64)
         return (low + high) / 2, divisor((high - low) / 2)
 
     def initial(self, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
@@ -60,8 +60,9 @@ class Tuned(Recipe):
     """
 
     batch_size = 128
-    label_smoothing = 0.05
+    label_smoothing = 0.1
     patience = math.inf  # the rate falls to zero on a schedule, and the best comes late
+    GAIN = 2.0  # the deviation of a clean band, as the network sees it
     RATE, DECAY, MOMENTUM, WARM_UP = 0.01, 0.3, 0.9, 0.05
 
     def __init__(self) -> None:
@@ -72,8 +73,12 @@ class Tuned(Recipe):
         return -(-steps // batches)
 
     def centre_and_unit(self, pixels: Pixels) -> tuple[Vector, Vector]:
-        moments = Moments.of(pixels, cross=False)
-        return moments.mean, divisor(moments.deviation)
+        """Z-scores, less for noisy bands: those that the other bands predict worse than most."""
+        moments = Moments.of(pixels)
+        unit = divisor(moments.deviation)
+        correlation = moments.covariance / np.outer(unit, unit) + 1e-5 * np.eye(len(unit))
+        residuals = np.abs(np.linalg.inv(correlation).diagonal()) ** -0.5
+        return moments.mean, unit * np.maximum(residuals / np.median(residuals), 1) / self.GAIN
 
     def initial(self, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
         return (

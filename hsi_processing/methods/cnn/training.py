@@ -39,7 +39,7 @@ def fit_cnn(
 ) -> tuple[Cnn, History]:
     """`held` pixels only validate. The weights are those of the epoch that validated best."""
     recipe = Tuned() if recipe_name == "tuned" else Paper()
-    centre, unit = np.float32(recipe.centre_and_unit(pixels))
+    centre, unit = np.asarray(recipe.centre_and_unit(pixels), np.float32)
     scale = 1 / unit
     validated = np.flatnonzero(held)
     taught, checked = (
@@ -66,7 +66,7 @@ def fit_cnn(
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """The matrices are too small to share out, and one thread makes a seed's model always the same."""
+    """The matrices are too small to share out, and one thread keeps a seed's model the same."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

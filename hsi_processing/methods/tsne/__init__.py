@@ -1,1 +1,1 @@
-"""t-SNE (van der Maaten and Hinton 2008): affinities, forces, the descent, and placing new pixels."""
+"""t-SNE (van der Maaten and Hinton 2008): affinities, forces, descent and placement."""

@@ -31,14 +31,16 @@ def embed(pixels: Pixels, dimensions: int, perplexity: float) -> tuple[Pixels, f
 
 
 def _descend(points: Pixels, affinities: Affinities, dimensions: int) -> None:
-    count = points.shape[1]
+    count, (starts, others, weights) = points.shape[1], affinities
     pull, moves, gains = np.zeros_like(points), np.zeros_like(points), np.ones_like(points)
     helpers = min(max(current().threads - 1, 1), 4)
     bounds = np.linspace(0, count, helpers + 1).astype(int).tolist()
     with ThreadPoolExecutor(helpers) as pool:
         for step in range(STEPS):
             pulls = [
-                pool.submit(attract, *affinities, points, pull, *bounds[at : at + 2])
+                pool.submit(
+                    attract, starts, others, weights, points, pull, bounds[at], bounds[at + 1]
+                )
                 for at in range(helpers)
             ]
             if current().threads == 1:

@@ -37,7 +37,7 @@ class Placement(Transform):
         return NeighbourIndex(self.anchors)
 
     def transform(self, pixels: Pixels) -> Pixels:
-        """A pixel that was embedded keeps its point. Any other settles where its neighbours pull."""
+        """An embedded pixel keeps its point. Any other settles where its neighbours pull."""
         count = min(NEIGHBOURS, len(self.points))
         found, squares = self._index.nearest((pixels - self.centre) @ self.axes, count)
         squares = np.ascontiguousarray(squares.T)

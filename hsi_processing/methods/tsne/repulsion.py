@@ -44,7 +44,7 @@ def repel(points: Pixels) -> tuple[Pixels, float]:
 @lru_cache(maxsize=2)
 def _kernel_spectrum(rows: int, columns: int, spacing: float) -> Pixels:
     down, across = (fft.fftfreq(2 * size, 1 / (2 * size * spacing)) for size in (rows, columns))
-    spectrum = fft.rfft2(np.float32(1 / (1 + down[:, None] ** 2 + across**2))).real
+    spectrum = fft.rfft2(np.asarray(1 / (1 + down[:, None] ** 2 + across**2), np.float32)).real
     # Undoes the blur of the two splines.
     blurs = [
         (2 + np.cos(2 * np.pi * f)) / 3 for f in (fft.fftfreq(2 * rows), fft.rfftfreq(2 * columns))
@@ -108,5 +108,5 @@ def _sum_directly(points: Pixels, forces: Pixels) -> float:
             push_x, push_y, push_z = push_x + near * dx, push_y + near * dy, push_z + near * dz
         forces[-1, point] = push_z
         forces[0, point], forces[1, point] = push_x, push_y
-        total += own - 1
+        total += float(own) - 1
     return total

@@ -59,7 +59,7 @@ def write_features(path: Path, cube: Cube, scene: Scene, chain: Chain) -> None:
     in_place = slots == list(range(len(bands)))
     tags = tags_of(cube) | attach_chain(path, chain)
     # As the blocks are in memory, so that nothing is transposed; narrow results are cheap anyway.
-    by_pixel = cube.reader.by_pixel and len(bands) == len(cube.bands)
+    by_pixel = cube.by_pixel and len(bands) == len(cube.bands)
 
     def image_of(block: Block) -> Any:
         values = block.pixels

@@ -48,7 +48,7 @@ def open_map(source: Input, grid: Grid | None = None) -> Overlay:
 
 
 def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class: bool) -> Origin:
-    """From TRAINING (a model, or the training labels) where it is given, else from the map's tags."""
+    """From TRAINING (a model, or training labels) where it is given, else from the map's tags."""
     is_clusters = "HSI_CLUSTERS" in raster.tags
     if training is None:
         text = raster.tags.get("HSI_TRAINING")

@@ -1,0 +1,43 @@
+# Needs only Python 3.10 or later and make. The first target that needs QGIS installs it, with
+# everything else in environment.yml, into .conda/.
+PYTHON ?= python3
+READY := .conda/.ready
+RUN := tools/run
+
+.PHONY: demo test lint reproduce quality bench zip wheel reference environment
+
+demo: $(READY)
+	$(RUN) python -m tools.demo
+
+test: $(READY)
+	OMP_NUM_THREADS=1 $(RUN) pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(READY)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) python -m tools.typecheck
+
+reproduce: $(READY)
+	$(RUN) python -m benchmarks.reproduce $(ARGS)
+
+quality: $(READY)
+	$(RUN) python -m benchmarks.quality $(ARGS)
+
+bench: $(READY)
+	$(RUN) python -m benchmarks.speed $(ARGS)
+
+zip:
+	$(PYTHON) -m tools.package
+
+wheel:
+	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist .
+
+reference: $(READY)
+	QT_QPA_PLATFORM=offscreen $(RUN) python -m tools.reference
+
+environment: $(READY)
+
+$(READY): environment.yml
+	$(PYTHON) -m pip install --quiet --upgrade --target .bootstrap py-rattler pyyaml
+	PYTHONPATH=.bootstrap $(PYTHON) tools/create_environment.py .conda
+	touch $@

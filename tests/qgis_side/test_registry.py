@@ -1,0 +1,304 @@
+"""Through the Processing registry of a real QGIS, with the layers that a desktop user has."""
+
+import inspect
+import sys
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from qgis import core
+from qgis.PyQt.QtCore import QLocale, Qt
+from qgis.PyQt.QtGui import QColor
+from rasters import corners, quadrants, read, read_csv, write
+
+import hsi_processing as hsi
+from hsi_processing.options import VERSION
+from tools.headless import ROOT
+
+IMAGE, CLASSES = quadrants()
+
+
+def scratch_layer(*kinds):
+    layer = core.QgsVectorLayer(
+        "Polygon?crs=EPSG:32633&field=fid:integer&field=kind:string", "labels", "memory"
+    )
+    layer.startEditing()
+    for shape, kind in zip(corners(*kinds).geometry, kinds, strict=True):
+        feature = core.QgsFeature(layer.fields())
+        feature.setGeometry(core.QgsGeometry.fromWkt(shape.wkt))
+        feature.setAttributes([1, kind])
+        layer.addFeature(feature)
+    core.QgsProject.instance().addMapLayer(layer)
+    return layer
+
+
+def loaded(path):
+    (layer,) = (
+        layer
+        for layer in core.QgsProject.instance().mapLayers().values()
+        if Path(layer.source()).name == path
+    )
+    return layer
+
+
+def legend_of(layer):
+    return [(entry.value, entry.label, entry.color.name()) for entry in layer.renderer().classes()]
+
+
+def test_declarations_have_the_names_and_defaults_of_the_python_steps(qgis):
+    from hsi_toolbox.algorithms.declarations import DECLARATIONS
+
+    assert {declaration.step for declaration in DECLARATIONS} == {*hsi.STEPS, "setup"}
+    for declaration in (declaration for declaration in DECLARATIONS if not declaration.run):
+        signature = inspect.signature(getattr(hsi, declaration.step)).parameters
+        ours = {
+            p.name.lower(): p.omitted()
+            for p in declaration.parameters
+            if p.name not in ("SELECTED_ONLY", "SCHEDULER")
+        }
+        assert declaration.suffix or set(ours) == set(signature) - {"symbology"}
+        for name, default in ours.items():
+            assert signature[name].default in (default, inspect.Parameter.empty), (
+                declaration.name,
+                name,
+            )
+
+
+def test_everything_has_help_and_the_reference_is_current(qgis):
+    from tools.reference import reference
+
+    algorithms = core.QgsApplication.processingRegistry().providerById("hsi").algorithms()
+    assert len(algorithms) == 34
+    for algorithm in algorithms:
+        assert algorithm.shortHelpString()
+        if isinstance(algorithm, core.QgsProcessingModelAlgorithm):
+            assert algorithm.validate()[0]
+        else:
+            assert all(parameter.help() for parameter in algorithm.parameterDefinitions())
+    assert (ROOT / "docs/algorithms.md").read_text("utf-8") == reference(), "run `make reference`"
+    assert f"version={VERSION}\n" in (ROOT / "metadata.txt").read_text("utf-8")
+
+
+def test_unsaved_filtered_and_selected_features(run):
+    def names(layer, **more):
+        run(
+            "hsi:accuracy",
+            INPUT="clusters.tif",
+            LABELS=layer,
+            FIELD="kind",
+            CLASSES="c.csv",
+            **more,
+        )
+        return [row["name"] for row in read_csv("c.csv") if row["reference_pixels"] != "0"]
+
+    hsi.kmeans(write("cube.tif", IMAGE), "clusters.tif", clusters=4)
+    layer = scratch_layer("a", "b", "c", "d")
+    assert names(layer) == ["a", "b", "c", "d"]
+    with pytest.raises(core.QgsProcessingException, match="No feature of LABELS is selected"):
+        names(layer, SELECTED_ONLY=True)
+    layer.selectByExpression("kind > 'b'")
+    assert names(layer.id(), SELECTED_ONLY=True) == ["c", "d"]
+    layer.commitChanges()
+    layer.setSubsetString("kind != 'b'")
+    assert names(layer) == ["a", "c", "d"]
+    corners("x").to_file("both.gpkg", layer="first")
+    corners("y", "z").to_file("both.gpkg", layer="second")
+    assert names("both.gpkg|layername=second") == ["y", "z"]
+    Path("points.csv").write_text("e,n,kind\n400015,5799985,p\n")
+    assert names(
+        core.QgsVectorLayer(
+            f"{Path('points.csv').absolute().as_uri()}?xField=e&yField=n&crs=EPSG:32633",
+            "",
+            "delimitedtext",
+        )
+    ) == ["p"]
+
+
+def test_a_map_loads_with_the_labels_names_and_colours(run):
+    layer, styles = (
+        scratch_layer("1", "70000"),
+        [(1, "<script>", "#102030"), (70000, 'Forêt, "âgée"', "#aabbcc")],
+    )
+    categories = []
+    for value, name, colour in styles:
+        symbol = core.QgsSymbol.defaultSymbol(layer.geometryType())
+        symbol.setColor(QColor(colour))
+        categories.append(core.QgsRendererCategory(str(value), symbol, name))
+    layer.setRenderer(core.QgsCategorizedSymbolRenderer("kind", categories))
+    run(
+        "hsi:classify",
+        load=True,
+        INPUT=write("cube.tif", IMAGE),
+        LABELS=layer,
+        FIELD="kind",
+        OUTPUT="map.tif",
+        CONFIDENCE="c.tif",
+    )
+    assert legend_of(loaded("map.tif")) == styles
+    assert loaded("c.tif").renderer().classificationMax() == 1
+    # Opened later, by itself:
+    assert [(label, colour) for _, label, colour in legend_of(core.QgsRasterLayer("map.tif"))] == [
+        style[1:] for style in styles
+    ]
+
+
+def test_cubes_load_in_natural_colour_and_components_in_order(run, sample):
+    for algorithm, bands in (("normalize", [16, 10, 4]), ("pca", [1, 2, 3])):
+        run(f"hsi:{algorithm}", load=True, INPUT=sample[0], OUTPUT=f"{algorithm}.tif")
+        renderer = loaded(f"{algorithm}.tif").renderer()
+        assert renderer.usesBands() == bands
+        assert renderer.redContrastEnhancement().maximumValue() < np.nanmax(
+            read(f"{algorithm}.tif")[:, :, bands[0] - 1]
+        )
+
+
+def test_nodata_set_on_the_layer_counts(run):
+    image = IMAGE[:, :, :3].copy()
+    image[5, 5], image[6, 6] = 77, -1
+    layer = core.QgsRasterLayer(str(write("cube.tif", image, nodata=-1).absolute()))
+    for band in (1, 2, 3):
+        layer.dataProvider().setUserNoDataValue(band, [core.QgsRasterRange(77, 77)])
+    assert run("hsi:inspect", INPUT=layer)["VALID_PIXELS"] == 574
+
+
+def test_sources_that_only_qgis_can_open(run):
+    from osgeo import gdal
+
+    gdal.Translate("/vsimem/cube.tif", str(write("cube.tif", IMAGE)))
+    run(
+        "hsi:normalize",
+        INPUT=core.QgsRasterLayer("/vsimem/cube.tif"),
+        METHOD="none",
+        OUTPUT="out.tif",
+    )
+    assert (read("out.tif") == IMAGE).all()
+
+
+def test_qgis_tools_in_mid_chain(run, sample):
+    cube, labels = sample
+    hsi.train_knn(hsi.pca(cube, "pca.tif", components=3).output, labels, "m.hsimodel")
+    expected = read(hsi.predict(cube, "m.hsimodel", "expected.tif").output)
+    for algorithm, values in (
+        ("gdal:cliprasterbymasklayer", {"MASK": labels, "CROP_TO_CUTLINE": False}),
+        ("gdal:warpreproject", {}),
+        ("gdal:rearrange_bands", {"BANDS": [3, 1, 2]}),
+    ):
+        changed = run(algorithm, INPUT="pca.tif", OUTPUT="TEMPORARY_OUTPUT", **values)["OUTPUT"]
+        mapped = read(
+            run("hsi:predict", INPUT=changed, MODEL="m.hsimodel", OUTPUT="TEMPORARY_OUTPUT")[
+                "OUTPUT"
+            ]
+        )
+        assert (mapped > 0).mean() > 0.1
+        assert (mapped == expected)[mapped > 0].all()
+    run("gdal:merge", INPUT=["pca.tif"], OUTPUT="merged.tif")
+    with pytest.raises(core.QgsProcessingException, match="this one has 3"):
+        run("hsi:predict", INPUT="merged.tif", MODEL="m.hsimodel", OUTPUT="map.tif")
+
+
+def test_a_model_feeds_a_native_algorithm_through_temporary_outputs(qgis, qgis_process, sample):
+    source, model = (
+        core.QgsProcessingModelChildParameterSource,
+        core.QgsProcessingModelAlgorithm("chain", ""),
+    )
+    cube, labels = (source.fromStaticValue(str(path)) for path in sample)
+    for name, algorithm, sources in (
+        ("n", "hsi:normalize", {"INPUT": cube}),
+        ("pca", "hsi:pca", {"INPUT": source.fromChildOutput("n", "OUTPUT")}),
+        (
+            "knn",
+            "hsi:trainknn",
+            {"INPUT": source.fromChildOutput("pca", "OUTPUT"), "LABELS": labels},
+        ),
+        ("map", "hsi:predict", {"INPUT": cube, "MODEL": source.fromChildOutput("knn", "MODEL")}),
+        (
+            "count",
+            "native:rasterlayeruniquevaluesreport",
+            {"INPUT": source.fromChildOutput("map", "OUTPUT")},
+        ),
+    ):
+        child = core.QgsProcessingModelChildAlgorithm(algorithm)
+        child.setChildId(name)
+        for parameter, value in sources.items():
+            child.addParameterSources(parameter, [value])
+        if name == "count":
+            output = core.QgsProcessingModelOutput("table", "table")
+            output.setChildId(name), output.setChildOutputName("OUTPUT_TABLE")
+            child.setModelOutputs({"table": output})
+        model.addChildAlgorithm(child)
+    model.updateDestinationParameters()
+    model.toFile("chain.model3")
+    qgis_process.run("chain.model3", table="counts.csv")
+    assert [float(row["value"]) for row in read_csv("counts.csv")] == [1, 2, 3, 4, 5, 6, 7]
+
+
+def test_cancel_ends_the_engine_and_keeps_the_earlier_file(run, sample):
+    Path("m.hsimodel").write_text("earlier")
+    feedback = core.QgsProcessingFeedback()
+    feedback.progressChanged.connect(
+        lambda done: done > 15 and feedback.cancel(), Qt.ConnectionType.DirectConnection
+    )
+    with pytest.raises(core.QgsProcessingException, match="Cancelled"):
+        run(
+            "hsi:traincnn",
+            feedback,
+            INPUT=sample[0],
+            LABELS=sample[1],
+            EPOCHS=100_000,
+            MODEL="m.hsimodel",
+        )
+    assert not [
+        child for child in psutil.Process().children() if "hsi_processing" in child.cmdline()
+    ]
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [
+        ("m.hsimodel", "earlier")
+    ]
+
+
+def test_as_on_a_german_windows(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    monkeypatch.setenv("LC_ALL", "de_DE.ISO-8859-1")
+    before, cube = QLocale(), write("Größe 'ü'.tif", IMAGE)
+    QLocale.setDefault(QLocale("de_DE"))
+    try:
+        run("hsi:normalizetrim", INPUT=cube, PERCENTILE=97.5, OUTPUT="Ausgabe ß.tif")
+    finally:
+        QLocale.setDefault(before)
+    assert (
+        read("Ausgabe ß.tif")
+        == read(hsi.normalize(cube, "n.tif", method="trim", percentile=97.5).output)
+    ).all()
+
+
+def test_an_interpreter_that_cannot_run_the_engine_is_named(run, sample, monkeypatch):
+    monkeypatch.setenv("HSI_PYTHON", "absent/python")
+    with pytest.raises(core.QgsProcessingException, match="absent/python could not be started"):
+        run("hsi:inspect", INPUT=sample[0])
+
+
+def test_an_upgrade_that_needs_other_packages_says_so(run, sample, monkeypatch, tmp_path):
+    from hsi_toolbox.algorithms import interpreter
+
+    monkeypatch.setattr(interpreter, "private_folder", lambda: tmp_path)
+    interpreter.private_python().parent.mkdir()
+    interpreter.private_python().touch()
+    interpreter.ready_file().write_text("numpy>=1\n")
+    with pytest.raises(core.QgsProcessingException, match="needs other packages"):
+        run("hsi:inspect", INPUT=sample[0])
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("exit 1", "Python 3.10 or later"),
+        ('case "$*" in *version_info*) ;; *) exit 1;; esac', "install its venv module"),
+    ],
+)
+def test_setup_names_what_a_python_lacks(run, script, message):
+    python = Path("python").absolute()
+    python.write_text(f"#!/bin/sh\n{script}\n")
+    python.chmod(0o755)
+    with pytest.raises(core.QgsProcessingException, match=message):
+        run("hsi:setup", BASE_PYTHON=python)

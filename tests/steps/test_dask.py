@@ -1,0 +1,124 @@
+"""Against a real scheduler and two workers on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rasterio
+from rasters import read
+
+import hsi_processing as hsi
+from benchmarks.cluster import local_cluster
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(2) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def steps(sample, tmp_path_factory):
+    cube, labels = sample
+    model = hsi.train_cnn(
+        cube, labels, tmp_path_factory.mktemp("dask") / "m.hsimodel", epochs=2
+    ).model
+    return {
+        "normalize": lambda output, **more: hsi.normalize(
+            cube, output, method="rank", mask=labels, **more
+        ),
+        "pca": lambda output, **more: hsi.pca(cube, output, **more),
+        "kmeans": lambda output, **more: hsi.kmeans(cube, output, **more),
+        "spatial": lambda output, **more: hsi.spatial_features(cube, output, **more),
+        "cnn": lambda output, **more: hsi.predict(cube, model, output, **more),
+    }
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def task_count(cluster):
+    return cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+
+@pytest.mark.parametrize("name", ["normalize", "pca", "kmeans", "spatial", "cnn"])
+def test_same_result_as_a_local_run_even_when_a_worker_dies(cluster, steps, name):
+    def kill_midway(done):
+        if done > 0.03 and victim.poll() is None:
+            victim.kill()
+            victim.wait()
+
+    def executed():
+        return sum(
+            cluster.client.run(lambda dask_worker: dask_worker.state.executed_count).values()
+        )
+
+    with hsi.settings(memory_mb=4):
+        steps[name]("local.tif")
+        before = executed()
+        steps[name]("address.tif", scheduler=cluster.address)
+        assert executed() > before + 10
+        victim = cluster.processes[-1]
+        with hsi.settings(on_progress=kill_midway):
+            steps[name]("client.tif", scheduler=cluster.client)
+    assert victim.poll() is not None
+    wait_until(lambda: len(cluster.client.nthreads()) == 1)
+    cluster.add_worker()
+    for path in ("address.tif", "client.tif"):
+        np.testing.assert_allclose(read(path), read("local.tif"), 1e-4, 1e-4)
+
+
+def test_cancel_frees_the_cluster(cluster, sample):
+    request = {
+        "step": "pca",
+        "originals": {},
+        "settings": {"memory_mb": 0.1, "scheduler": cluster.address},
+    }
+    request["arguments"] = {"input": str(sample[0]), "output": "out.tif"}
+    with subprocess.Popen(
+        [sys.executable, "-m", "hsi_processing"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as engine:
+        print(json.dumps(request), file=engine.stdin, flush=True)
+        next(line for line in engine.stdout if "progress" in line)
+        assert task_count(cluster) > 0
+        engine.stdin.close()
+        assert engine.wait() == 1
+    wait_until(lambda: task_count(cluster) == 0)
+    assert not list(Path().iterdir())
+
+
+def test_an_unreachable_scheduler(sample):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(hsi.HsiError, match="No Dask scheduler answers"):
+            hsi.pca(sample[0], scheduler=f"tcp://127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_a_file_that_workers_cannot_see(cluster, sample):
+    with (
+        rasterio.MemoryFile(sample[0].read_bytes()) as memory,
+        pytest.raises(hsi.HsiError, match="cannot see"),
+    ):
+        hsi.pca(memory.name, scheduler=cluster.address)
+
+
+def test_a_worker_with_another_version(cluster, sample, tmp_path):
+    Path("hsi_processing.py").write_text("__version__ = '0.0.1'")
+    stranger = cluster.add_worker(env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    with pytest.raises(hsi.HsiError, match=r"has version 0\.0\.1"):
+        hsi.pca(sample[0], scheduler=cluster.address)
+    stranger.kill()
+    wait_until(lambda: len(cluster.client.nthreads()) == 2)
