@@ -101,7 +101,6 @@ class Algorithm(QgsProcessingAlgorithm):
         self, values: dict[str, Any], context: Any, feedback: Any
     ) -> dict[str, Any]:
         from .engine import run_step
-        from .styling import style_when_loaded
 
         if self._problem:
             raise QgsProcessingException(self._problem)
@@ -111,7 +110,10 @@ class Algorithm(QgsProcessingAlgorithm):
             result = run_step(self.declaration.step, self._request, feedback)
         declared = {output.name() for output in self.outputDefinitions()}
         results = {name.upper(): value for name, value in result.items() if value is not None}
-        for value in results.values():
-            if isinstance(value, str) and context.willLoadLayerOnCompletion(value):
-                style_when_loaded(context.layerToLoadOnCompletionDetails(value))
+        for output in self.destinationParameterDefinitions():
+            path = self._request.arguments[output.name().lower()]
+            if path and context.willLoadLayerOnCompletion(path):
+                from .styling import style_when_loaded
+
+                style_when_loaded(context.layerToLoadOnCompletionDetails(path))
         return {name: value for name, value in results.items() if name in declared}

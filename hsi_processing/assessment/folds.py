@@ -18,7 +18,7 @@ def spatial_folds(
 ) -> Indices:
     """Each pixel's fold. Folds are made of squares; a class that spans few gets smaller ones."""
     folds, loads = np.full(len(classes), -1), np.zeros(count)
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     lattice = squares(places, largest)
     fold_of_square = np.full(lattice.max() + 1, -1)
     for index in np.argsort(np.bincount(classes), kind="stable"):  # the rarest has fewest options
@@ -36,7 +36,7 @@ def spatial_folds(
         own_loads = np.bincount(dealt[dealt >= 0], sizes[dealt >= 0], count) + loads / (
             loads.sum() + 1
         )
-        for group in random.permutation(np.flatnonzero(dealt < 0)):
+        for group in generator.permutation(np.flatnonzero(dealt < 0)):
             dealt[group] = own_loads.argmin()
             own_loads[dealt[group]] += sizes[group]
         if size == largest:

@@ -32,22 +32,22 @@ def split_pixels(
     seed: int,
 ) -> Split:
     """`count` pixels of each class (at most half of it) go to training, or if 0 that `fraction`."""
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     sizes = np.bincount(classes)
     quotas = np.minimum(count, sizes // 2) if count else np.rint(sizes * fraction).astype(np.int64)
     quotas = np.clip(quotas, 1, np.maximum(sizes - 1, 1))
     if method == "random":
-        train = _at_most(np.ones(len(classes), bool), classes, quotas, random)
+        train = _at_most(np.ones(len(classes), bool), classes, quotas, generator)
         return Split(train, ~train & _beyond(buffer, places[train], places))
     if method == "blocks":
-        groups = squares(places, block_size, random.integers(block_size, size=2))
+        groups = squares(places, block_size, generator.integers(block_size, size=2))
     else:
         groups = patches(places, classes)
-    side = _choose_groups(groups, classes, quotas, random)[groups]
+    side = _choose_groups(groups, classes, quotas, generator)[groups]
     if method == "blocks":
         for index in np.argsort(sizes, kind="stable"):
             _bring_to_both_sides(side, classes == index, places, classes, quotas[index], buffer)
-    train = _at_most(side, classes, quotas, random) if count else side
+    train = _at_most(side, classes, quotas, generator) if count else side
     return Split(train, ~side & _beyond(buffer, places[train], places))
 
 
@@ -56,22 +56,24 @@ def _beyond(buffer: float, train: Indices, places: Indices) -> Mask:
     return distances_to(train, places, np.inf) > buffer if buffer else np.ones(len(places), bool)
 
 
-def _at_most(among: Mask, classes: Indices, quotas: Indices, random: np.random.Generator) -> Mask:
+def _at_most(
+    among: Mask, classes: Indices, quotas: Indices, generator: np.random.Generator
+) -> Mask:
     chosen = np.zeros(len(classes), bool)
     for index, quota in enumerate(quotas):
-        chosen[random.permutation(np.flatnonzero(among & (classes == index)))[:quota]] = True
+        chosen[generator.permutation(np.flatnonzero(among & (classes == index)))[:quota]] = True
     return chosen
 
 
 def _choose_groups(
-    groups: Indices, classes: Indices, quotas: Indices, random: np.random.Generator
+    groups: Indices, classes: Indices, quotas: Indices, generator: np.random.Generator
 ) -> Mask:
     """Which groups train. The rarest class chooses first, as it has the fewest ways to."""
     trains, decided = np.zeros((2, groups.max() + 1), bool)
     for index in np.argsort(np.bincount(classes), kind="stable"):
         own, sizes = np.unique(groups[classes == index], return_counts=True)
         have, tested = sizes[trains[own]].sum(), (decided & ~trains)[own].any()
-        free = random.permutation(np.flatnonzero(~decided[own]))
+        free = generator.permutation(np.flatnonzero(~decided[own]))
         for turn, at in enumerate(free, 1):
             is_last_for_test = turn == len(free) and not tested
             if not have or (have + sizes[at] / 2 <= quotas[index] and not is_last_for_test):

@@ -44,8 +44,7 @@ def _true_areas(grid: Grid) -> NDArray[np.float64]:
     corners = (rows[..., None] + [0, 0, 1, 1]).ravel(), (columns[..., None] + [0, 1, 1, 0]).ravel()
     to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
     longitudes, latitudes = np.reshape(to_degrees.transform(*grid.to_map(*corners)), (2, -1, 4))
-    geod = crs.get_geod()
-    assert geod is not None  # the caller has seen that the CRS lies on an ellipsoid
+    geod = crs.get_geod() or pyproj.Geod(ellps="WGS84")
     areas = [
         geod.polygon_area_perimeter(*ring)[0] for ring in zip(longitudes, latitudes, strict=True)
     ]

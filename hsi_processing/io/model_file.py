@@ -9,7 +9,7 @@ import zlib
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -48,9 +48,9 @@ class Model:
     training: Training | None = None  # None for clusters
 
     @property
-    def classifier(self) -> Classifier | None:
-        last = self.chain.stages[-1]
-        return last if isinstance(last, Classifier) else None
+    def classifier(self) -> Classifier:
+        """Of a model that has a legend."""
+        return cast(Classifier, self.chain.stages[-1])
 
 
 def write_model(target: Path | IO[bytes], model: Model) -> None:

@@ -13,18 +13,18 @@ GRAPHS = 5  # with different anchors; together they are steadier than any one
 
 
 def graph_clusters(pixels: Pixels, count: int, seed: int) -> Indices:
-    random, centred = np.random.default_rng(seed), pixels - pixels.mean(axis=0)
+    generator, centred = np.random.default_rng(seed), pixels - pixels.mean(axis=0)
     anchors = min(max(ANCHORS, 4 * count), len(pixels))
-    embedding = np.hstack([_embedding(centred, anchors, count, random) for _ in range(GRAPHS)])
+    embedding = np.hstack([_embedding(centred, anchors, count, generator) for _ in range(GRAPHS)])
     return Centres(best_of(embedding, count, seed).centres).predict(embedding)
 
 
 def _embedding(
-    pixels: Pixels, anchor_count: int, dimensions: int, random: np.random.Generator
+    pixels: Pixels, anchor_count: int, dimensions: int, generator: np.random.Generator
 ) -> Pixels:
     from scipy.sparse import csr_array
 
-    anchors = pixels[random.choice(len(pixels), anchor_count, replace=False)]
+    anchors = pixels[generator.choice(len(pixels), anchor_count, replace=False)]
     for _ in range(4):
         nearest = Centres(anchors).predict(pixels)
         sizes = np.bincount(nearest, minlength=anchor_count)[:, None]

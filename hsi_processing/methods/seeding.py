@@ -34,19 +34,19 @@ def dbndi(pixels: Pixels, count: int) -> Pixels:
 def initial_centres(pixels: Pixels, count: int, init: str, seed: int) -> Pixels:
     if init == "dbndi":
         return dbndi(pixels, count)
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     if init == "random":
-        return pixels[random.choice(len(pixels), count, replace=False)]
-    return pixels[_kmeans_plus_plus(pixels - pixels.mean(axis=0), count, random)]
+        return pixels[generator.choice(len(pixels), count, replace=False)]
+    return pixels[_kmeans_plus_plus(pixels - pixels.mean(axis=0), count, generator)]
 
 
-def _kmeans_plus_plus(pixels: Pixels, count: int, random: np.random.Generator) -> list[int]:
+def _kmeans_plus_plus(pixels: Pixels, count: int, generator: np.random.Generator) -> list[int]:
     """The greedy kind. scikit-learn has it too, but importing that takes longer than clustering."""
-    chosen = [int(random.integers(len(pixels)))]
+    chosen = [int(generator.integers(len(pixels)))]
     nearest = squared_distances(pixels[chosen], pixels)[0]
     while len(chosen) < count:
         odds = np.cumsum(nearest, dtype=np.float64)
-        tried = np.searchsorted(odds, random.random(2 + int(np.log(count))) * odds[-1])
+        tried = np.searchsorted(odds, generator.random(2 + int(np.log(count))) * odds[-1])
         outcomes = np.minimum(squared_distances(pixels[tried], pixels), nearest)
         best = outcomes.sum(axis=1).argmin()
         chosen.append(int(tried[best]))

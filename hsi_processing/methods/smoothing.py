@@ -15,16 +15,18 @@ from .moments import divisor
 from .scene import Scene
 from .stage import Image, Indices, Mask, Pixels, SpatialTransform
 
-SCALES = {"": (), "fine": (1,), "medium": (2, 4), "coarse": (1, 2, 4, 1, 2, 4)}  # further steps
+SCALES = {"": (), "fine": (1,), "medium": (2, 4), "coarse": (8, 1, 2, 4, 8)}  # further steps
+SIDES = {"above": (-1, 0), "below": (1, 0), "left": (0, -1), "right": (0, 1)}  # single neighbours
 NOISE_FLOOR = 0.7  # of the typical change between neighbours: less than this is no edge at all
 EDGE_TOLERANCE = 1.5
+NEGLIGIBLE = 1e-7  # products of tinier weights would be very slow to compute
 
 
 @dataclass(frozen=True)
 class Smoothing(SpatialTransform):
     kind = "smoothing"
     guide: Pixels  # per feature: its weight in the change between neighbours, typically 1 in all
-    weights: Pixels  # scales × features: the factor on each output, and 0 for no output
+    weights: Pixels  # (scales, then any sides) × features: a factor, or 0 for no output
     names: list[str]  # of the features
 
     @property
@@ -33,46 +35,48 @@ class Smoothing(SpatialTransform):
 
     @property
     def _scales(self) -> list[tuple[int, ...]]:
-        return list(SCALES.values())[: np.flatnonzero(self.weights.any(axis=1))[-1] + 1]
+        used = np.flatnonzero(self.weights[: len(SCALES)].any(axis=1))
+        return list(SCALES.values())[: used.max(initial=0) + 1]
 
     @property
     def halo(self) -> int:
-        return sum(map(sum, self._scales))
+        return max(sum(map(sum, self._scales)), 1)
 
     def feature_names(self) -> list[str]:
-        scales = list(SCALES)
+        scales = [*SCALES, *SIDES]
         return [
             f"{self.names[at]} {scales[scale]}".strip() for scale, at in np.argwhere(self.weights)
         ]
 
     def transform_image(self, image: Image, valid: Mask) -> Image:
-        image = np.ascontiguousarray(image)
+        image, valid = np.ascontiguousarray(image), np.ascontiguousarray(valid)
         if image.shape[2] != len(self.guide):  # the kernels check no bounds
             raise ValueError("the smoothing is for other features")
-        passing = {1: _passing(image, np.ascontiguousarray(valid), self.guide)}
-        for step in (1, 2):
-            across, down = passing[step]
-            passing[2 * step] = np.stack(
-                [across * np.roll(across, -step, 1), down * np.roll(down, -step, 0)]
-            )
-        result, filled = np.empty((*valid.shape, self.width), np.float32), 0
+        result = np.empty((*valid.shape, self.width), np.float32)
+        starts = np.cumsum([0, *np.count_nonzero(self.weights, axis=1)])
+
+        def put_out(row: int, source: Image, held: Indices, side: tuple[int, int] = (0, 0)) -> None:
+            factors = self.weights[row, held]
+            _copy(source, valid, np.flatnonzero(factors), factors, *side, result, starts[row])
+
         held = np.arange(image.shape[2])
-        for scale, steps in enumerate(self._scales):
-            if steps:  # only the features that some scale still puts out
-                needed = self.weights[scale:, held].any(axis=0)
-                image, held = image.compress(needed, axis=2), held[needed]
-                spare = np.empty_like(image)
+        put_out(0, image, held)
+        for row, side in zip(range(len(SCALES), len(self.weights)), SIDES.values(), strict=False):
+            put_out(row, image, held, side)
+        passing = {1: _passing(image, valid, self.guide)} if self._scales[1:] else {}
+        for scale, steps in enumerate(self._scales[1:], 1):
+            # Only the features that some scale still puts out.
+            needed = self.weights[scale : len(SCALES), held].any(axis=0)
+            image, held = image.compress(needed, axis=2), held[needed]
+            spare = np.empty_like(image)
             for step in steps:
+                if step not in passing:
+                    across, down = passing[half := step // 2]
+                    further = across * np.roll(across, -half, 1), down * np.roll(down, -half, 0)
+                    passing[step] = np.where(np.greater(further, NEGLIGIBLE), further, 0)
                 _average(image, passing[step][0], 0, step, spare)
                 _average(spare, passing[step][1], step, 0, image)
-            factors = self.weights[scale, held]
-            count = int(np.count_nonzero(factors))
-            np.multiply(
-                image.compress(factors != 0, axis=2),
-                factors[factors != 0],
-                out=result[:, :, filled : filled + count],
-            )
-            filled += count
+            put_out(scale, image, held)
         return result
 
 
@@ -117,8 +121,9 @@ def _passing(image: Image, valid: Mask, guide: Pixels) -> Image:
                             * (image[row, column, at] - image[row + way, column + 1 - way, at])
                         ) ** 2
                     excess = max(np.sqrt(change) - NOISE_FLOOR, 0) / EDGE_TOLERANCE
-                    # Cut off, because products of tinier weights are very slow to compute.
-                    passing[way, row, column] = np.exp(-excess) if excess < 15 else 0
+                    passing[way, row, column] = (
+                        np.exp(-excess) if excess < -np.log(NEGLIGIBLE) else 0
+                    )
     return passing
 
 
@@ -135,3 +140,27 @@ def _average(image: Image, passing: Pixels, down: int, across: int, result: Imag
             for at in range(features):
                 total = image[row, column, at] + before * image[above, left, at]
                 result[row, column, at] = share * (total + after * image[below, right, at])
+
+
+@kernel
+def _copy(
+    image: Image,
+    valid: Mask,
+    features: Indices,
+    factors: Pixels,
+    down: int,
+    across: int,
+    result: Image,
+    start: int,
+) -> None:
+    """Some features of each pixel's neighbour, or its own where it has no neighbour there."""
+    height, width = valid.shape
+    for row in range(height):
+        for column in range(width):
+            y, x = min(max(row + down, 0), height - 1), min(max(column + across, 0), width - 1)
+            if not valid[y, x]:
+                y, x = row, column
+            for at, feature in enumerate(features):
+                result[row, column, np.uint64(start + at)] = (
+                    factors[np.uint64(feature)] * image[y, x, np.uint64(feature)]
+                )

@@ -53,12 +53,12 @@ class Landscape:
 
     def __init__(self, size: int, seed: int) -> None:
         self.size, self.seed = size, seed
-        random, side = np.random.default_rng(seed), max(round(size / PARCEL), 4)
+        generator, side = np.random.default_rng(seed), max(round(size / PARCEL), 4)
         self._spacing = size / side
         squares = np.indices((side, side)).reshape(2, -1).T
-        self.points = (squares + random.uniform(0.1, 0.9, squares.shape)) * self._spacing
-        self.classes: Indices = random.permutation(len(squares)) % len(CLASSES)
-        self._mixtures = MIXTURES[self.classes] * random.lognormal(
+        self.points = (squares + generator.uniform(0.1, 0.9, squares.shape)) * self._spacing
+        self.classes: Indices = generator.permutation(len(squares)) % len(CLASSES)
+        self._mixtures = MIXTURES[self.classes] * generator.lognormal(
             0, 0.1, (len(squares), MIXTURES.shape[1])
         )
 
@@ -73,9 +73,11 @@ class Landscape:
         shares = own * self._mixtures[parcels[:, 0]] + (1 - own) * self._mixtures[parcels[:, 1]]
         rows = []
         for row, mixed in enumerate(shares.reshape(*box[2:], -1), box.row):
-            random = np.random.default_rng([self.seed, row])  # by row, so that blocks do not matter
-            spectra = (mixed * random.lognormal(0, 0.2, mixed.shape)) @ _materials()
-            rows.append(spectra + random.normal(0, 0.008, spectra.shape))
+            generator = np.random.default_rng(
+                [self.seed, row]
+            )  # by row, so that blocks do not matter
+            spectra = (mixed * generator.lognormal(0, 0.2, mixed.shape)) @ _materials()
+            rows.append(spectra + generator.normal(0, 0.008, spectra.shape))
         return np.array(rows, np.float32)
 
     def surveyed(self) -> tuple[Any, Indices]:
@@ -91,9 +93,9 @@ class Landscape:
         inner = shapely.buffer(
             shapely.intersection(cells[owners[np.argsort(found)]], frame), -self._spacing / 8
         )
-        random = np.random.default_rng(self.seed)
+        generator = np.random.default_rng(self.seed)
         members = [
-            random.permutation(np.flatnonzero(self.classes == index))
+            generator.permutation(np.flatnonzero(self.classes == index))
             for index in range(len(CLASSES))
         ]
         chosen = np.sort(np.concatenate([own[: min(max(len(own) // 2, 2), 30)] for own in members]))

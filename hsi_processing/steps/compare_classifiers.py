@@ -76,7 +76,6 @@ def compare_classifiers(
                 source.scene.through(*feature_stages(stages)),
                 Model(source.chain.then(*stages), legend),
             )
-            assert model.classifier
             mapped = model.classifier.predict(scene.at(test.labels.positions).pixels)
             seconds = time.perf_counter() - start
             scores = spatial_scores(mapped, test.classes, len(legend), test.places)

@@ -48,7 +48,7 @@ def predict(
 ) -> Prediction:
     """Applies any model to a cube, or to features from part-way along the model's chain."""
     fitted, cube = read_model(model), Cube(input, mask)
-    if not fitted.classifier and (confidence or probabilities):
+    if not fitted.legend and (confidence or probabilities):
         raise HsiError(
             "This model makes features, not classes: leave out CONFIDENCE and PROBABILITIES."
         )
@@ -72,7 +72,7 @@ def predict(
         log.warning("%s has no wavelengths, so its bands are matched by position.", cube.title)
     scene = Scene(cube).through(*stages)
     with phase(0.3, 1):
-        if fitted.classifier:
+        if fitted.legend:
             write_map(cube, scene, fitted, output, confidence, probabilities, device)
         elif output:
             write_features(as_path(output), cube, scene, chain)

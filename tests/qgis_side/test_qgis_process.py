@@ -2,6 +2,7 @@
 
 import html
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -228,7 +229,8 @@ def test_a_killed_process_leaves_the_earlier_file_and_no_engine(qgis_process, sa
         stderr=subprocess.STDOUT,
         text=True,
     ) as qgis:
-        next(line for line in qgis.stdout if "Training on" in line)
+        while qgis.poll() is None and not list(Path().glob(".hsi-partial-*")):
+            time.sleep(0.02)
         (engine,) = (
             child for child in qgis.children(recursive=True) if "hsi_processing" in child.cmdline()
         )

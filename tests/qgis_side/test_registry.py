@@ -73,7 +73,7 @@ def test_everything_has_help_and_the_reference_is_current(qgis):
     for algorithm in algorithms:
         assert algorithm.shortHelpString()
         if isinstance(algorithm, core.QgsProcessingModelAlgorithm):
-            assert algorithm.validate()[0]
+            assert algorithm.validate() == (True, [])
         else:
             assert all(parameter.help() for parameter in algorithm.parameterDefinitions())
     assert (ROOT / "docs/algorithms.md").read_text("utf-8") == reference(), "run `make reference`"

@@ -18,10 +18,12 @@ from ..kernel_ridge import (
 from ..linear import softmax
 from ..sampling import thinned_by_class
 from ..seeding import squared_distances
+from ..smoothing import SCALES, SIDES
 from ..stage import Indices, Pixels
 from .views import Bases, Part, View
 
 SPECTRUM = Part("pca", 0, 1, 0.5)
+NEIGHBOURS = [Part("pca", len(SCALES) + side, 0.2, 0.5, 8) for side in range(len(SIDES))]
 SHARP, SOFT, GAUSSIAN = Setting(False, 0.3, 0.01), Setting(False, 0.5, 0.3), Setting(True, 0.3, 0.1)
 
 
@@ -36,9 +38,7 @@ CANDIDATES = [
     ),
     (View("each pixel's MNF components", _mnf(1)), (GAUSSIAN, SHARP)),
     (
-        View(
-            "principal components, with a little of the surroundings", (SPECTRUM, *_mnf(0.3, 0.3))
-        ),
+        View("principal components, with those of the four neighbours", (SPECTRUM, *NEIGHBOURS)),
         (GAUSSIAN, SOFT),
     ),
     (

@@ -9,18 +9,20 @@ from ..linear import Projection, fit_pca
 from ..mnf import SIGNAL_AS_NOISE, fit_mnf, measure_noise
 from ..moments import Vector
 from ..scene import FeatureStage, Scene
-from ..smoothing import SCALES, Smoothing, fit_guide
+from ..smoothing import SCALES, SIDES, Smoothing, fit_guide
 from ..stage import Indices, Pixels
 
-COMPONENTS = 20
+PCA_COMPONENTS, MNF_COMPONENTS = 40, 24
+GUIDE_COMPONENTS = 10  # the cleanest ones find the edges
 MIN_NOISE_PAIRS = 4  # per band; with fewer, MNF would fit the accidents of the noise
 
 
 class Part(NamedTuple):
     basis: str  # "pca" or "mnf"
-    scale: int  # of `smoothing.SCALES`; 0 is the pixel alone
+    scale: int  # a row of `Smoothing.weights`; 0 is the pixel alone
     weight: float = 1  # the total deviation that it gets
     whitening: float = 0  # from 0, which keeps the components' variances, to 1, which evens them
+    count: int | None = None  # of leading components; None for all
 
 
 class View(NamedTuple):
@@ -38,10 +40,10 @@ class Bases:
     guide: Pixels
 
     def weights(self, view: View) -> Pixels:
-        """Scales × components."""
-        weights = np.zeros((len(SCALES), len(self.variances)), np.float32)
+        """As `Smoothing` takes them."""
+        weights = np.zeros((len(SCALES) + len(SIDES), len(self.variances)), np.float32)
         for part in view.parts:
-            own = self.is_mnf == (part.basis == "mnf")
+            own = np.flatnonzero(self.is_mnf == (part.basis == "mnf"))[: part.count]
             factors = self.variances[own] ** (-part.whitening / 2)
             weights[part.scale, own] = (
                 part.weight * factors / np.sqrt(factors**2 @ self.variances[own])
@@ -59,10 +61,10 @@ class Bases:
 
     def stages(self, weights: Pixels) -> list[FeatureStage]:
         """With no more components, and no more smoothing, than the weights need."""
-        is_smoothed = weights[1:].any()
+        is_smoothed = weights[1 : len(SCALES)].any()
         needed = weights.any(axis=0) | ((self.guide != 0) & is_smoothed)
         axes = self.projection.axes[:, needed]
-        if not is_smoothed:
+        if not weights[1:].any():
             return [replace(self.projection, axes=axes * weights[0, needed])]
         projection = replace(self.projection, axes=axes)
         return [
@@ -73,19 +75,20 @@ class Bases:
 
 def fit_bases(scene: Scene, sample_positions: Indices) -> Bases:
     noise = measure_noise(scene)
-    pca, variances = fit_pca(noise.signal, min(COMPONENTS, scene.width), standardize=True)
+    pca, variances = fit_pca(noise.signal, min(PCA_COMPONENTS, scene.width), standardize=True)
     mnf, eigenvalues = pca, variances
     if noise.pairs >= MIN_NOISE_PAIRS * scene.width:
-        mnf, eigenvalues = fit_mnf(noise, pca.width)
+        mnf, eigenvalues = fit_mnf(noise, min(MNF_COMPONENTS, scene.width))
     # Components that hold no variance at all would only amplify rounding.
     pca_count = max(int((variances[: pca.width] > variances[0] * 1e-7).sum()), 1)
-    mnf_count = _signal_count(eigenvalues[: mnf.width + 1], pca_count)
+    mnf_count = _signal_count(eigenvalues[: mnf.width + 1], min(mnf.width, pca_count))
     axes = np.hstack([pca.axes[:, :pca_count], mnf.axes[:, :mnf_count]])
     projection, is_mnf = (
         Projection("component", pca.centre, axes),
         np.arange(axes.shape[1]) >= pca_count,
     )
-    guide = fit_guide(scene.through(projection), sample_positions, is_mnf.astype(np.float32))
+    guiding = is_mnf & (np.cumsum(is_mnf) <= GUIDE_COMPONENTS)
+    guide = fit_guide(scene.through(projection), sample_positions, guiding.astype(np.float32))
     kept = np.maximum(np.concatenate([variances[:pca_count], eigenvalues[:mnf_count]]), 1e-12)
     return Bases(projection, kept, is_mnf, guide)
 

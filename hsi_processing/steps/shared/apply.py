@@ -10,6 +10,7 @@ import numpy as np
 
 from ...io.class_map import create_class_map
 from ...io.cube import Cube
+from ...io.legend import Legend
 from ...io.model_file import Model, attach_chain, write_model
 from ...io.writer import create_cube
 from ...methods.bands import Band
@@ -111,8 +112,8 @@ def write_map(
     device: str = "cpu",
 ) -> Mapped:
     """`scene` is the cube, seen through all that comes before the model's classifier."""
-    assert model.legend and model.classifier
     classifier = model.classifier.on_device(device)
+    legend = model.legend or Legend.of_clusters(classifier.width)
     scene = replace(scene, room=classifier.width if confidence or probabilities else 0)
     tags = tags_of(cube)
     record = (
@@ -132,9 +133,7 @@ def write_map(
 
     with ExitStack() as stack:
         classes = stack.enter_context(
-            create_class_map(
-                as_path(output) if output else None, cube.grid, model.legend, tags | record
-            )
+            create_class_map(as_path(output) if output else None, cube.grid, legend, tags | record)
         )
         extras = [
             stack.enter_context(
@@ -146,7 +145,7 @@ def write_map(
                     scene.boxes(),
                 )
             )
-            for path, names in ((confidence, ["Confidence"]), (probabilities, model.legend.names))
+            for path, names in ((confidence, ["Confidence"]), (probabilities, legend.names))
             if path
         ]
         for box, mapped, images in scene.map(classify):

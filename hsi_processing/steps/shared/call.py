@@ -171,5 +171,6 @@ def write_report(path: Output, report: Report) -> None:
 
 
 def as_path(output: Output) -> Path:
-    assert output  # callers write only the outputs that were asked for
+    if not output:
+        raise HsiError("A required output has no path: give one.")
     return Path(output)

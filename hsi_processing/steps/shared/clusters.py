@@ -35,7 +35,6 @@ def save_clusters(
         from ...reports import parts
 
         sample = source.scene.sample(SPECTRA_PIXELS, 0)
-        assert fitted.classifier
         members = fitted.classifier.predict(scene.at(sample.positions).pixels)
         page.pictures[:0] = [
             parts.maps({"": mapped.picture}, legend),

@@ -1,0 +1,60 @@
+"""Scenes of any size from the real spectra of Indian Pines, in several layouts."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from affine import Affine
+from rasterio.windows import Window
+
+from .scenes import BUILD, indian_pines, read
+
+FOLDER = BUILD / "bench"
+LAYOUTS: dict[str, dict[str, Any]] = {
+    "band": {"interleave": "band"},
+    "pixel": {"interleave": "pixel"},
+    "tiled": {"tiled": True, "compress": "deflate", "zlevel": 1, "predictor": 2},
+    "bil": {"driver": "ENVI", "interleave": "bil"},
+    "float": {"interleave": "band", "dtype": "float32"},
+}
+GRID = {"crs": "EPSG:32616", "transform": Affine(20, 0, 500_000, 0, -20, 4_480_000)}
+WIDTH, STRIP = 1000, 100
+
+
+def _mirrored(count: int) -> Any:
+    return np.pad(np.arange(145), (0, count), "symmetric")[:count]
+
+
+def scene(layout: str = "band", height: int = 1000) -> Path:
+    """Mirrored copies, under slowly varying light and fresh noise, so that no pixels match."""
+    path = FOLDER / f"{layout}_{height}.{'bil' if layout == 'bil' else 'tif'}"
+    if path.exists():
+        return path
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    original, generator = read(indian_pines()[0]).astype(np.float32), np.random.default_rng(0)
+    profile = {"driver": "GTiff", "dtype": "int16", **GRID, **LAYOUTS[layout]}
+    with rasterio.open(
+        path, "w", height=height, width=WIDTH, count=len(original), **profile
+    ) as dataset:
+        for top in range(0, height, STRIP):
+            rows, columns = np.ogrid[top : top + STRIP, :WIDTH]
+            strip = original[:, _mirrored(height)[rows], _mirrored(WIDTH)[columns]]
+            strip *= 1 + 0.01 * np.sin(rows / 173) * np.cos(columns / 211)
+            strip += 4 * generator.standard_normal(strip.shape, np.float32)
+            dataset.write(strip.astype(profile["dtype"]), window=Window(0, top, WIDTH, STRIP))
+    return path
+
+
+def labels(count: int | None = None, height: int = 1000) -> Path:
+    """`count` of the scene's labelled pixels, drawn at random, or all of them."""
+    classes = read(indian_pines()[1], 1)[np.ix_(_mirrored(height), _mirrored(WIDTH))]
+    if count:
+        classes.flat[np.random.default_rng(0).permutation(np.flatnonzero(classes))[count:]] = 0
+    path = FOLDER / f"labels_{count or 'all'}_{height}.tif"
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with rasterio.open(
+        path, "w", "GTiff", WIDTH, height, 1, dtype=classes.dtype, **GRID
+    ) as dataset:
+        dataset.write(classes, 1)
+    return path

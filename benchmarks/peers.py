@@ -1,0 +1,185 @@
+"""The fastest short scripts that a user could write instead: `peers.py NAME ARGUMENT...`.
+
+Each runs as a whole process, file to file, and imports only what it needs.
+"""
+
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+import rasterio
+
+
+def load(path: str) -> tuple[Any, dict[str, Any]]:
+    """Pixels × bands as float32, and the grid."""
+    with rasterio.open(path) as dataset:
+        grid = {key: dataset.profile[key] for key in ("height", "width", "crs", "transform")}
+        return dataset.read(out_dtype="float32").reshape(dataset.count, -1).T, grid
+
+
+def save(path: str, values: Any, grid: dict[str, Any]) -> None:
+    bands = values.T.reshape(-1, grid["height"], grid["width"])
+    with rasterio.open(
+        path, "w", "GTiff", count=len(bands), dtype=bands.dtype, interleave="band", **grid
+    ) as dataset:
+        dataset.write(bands)
+
+
+def labelled(cube: str, labels: str) -> tuple[Any, Any, Any, dict[str, Any]]:
+    (pixels, grid), classes = load(cube), load(labels)[0][:, 0].astype(np.uint8)
+    return pixels, pixels[classes > 0], classes[classes > 0], grid
+
+
+def normalize(cube: str, output: str, method: str) -> None:
+    x, grid = load(cube)
+    if method == "minmax":
+        from sklearn.preprocessing import minmax_scale
+
+        x = minmax_scale(x, copy=False)
+    elif method == "mean":
+        x = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
+    elif method == "l2":
+        x /= np.linalg.norm(x, axis=0)
+    elif method == "cosine":
+        x /= np.linalg.norm(x, axis=1, keepdims=True)
+    elif method == "median":
+        x = (x - np.median(x, axis=0)) / x.std(axis=0, ddof=1)
+    elif method == "mode":
+        modes = [
+            values[counts.argmax()]
+            for values, counts in (np.unique(band, return_counts=True) for band in x.T)
+        ]
+        x = (x - np.array(modes)) / x.std(axis=0, ddof=1)
+    elif method == "trim":
+        ceiling = np.percentile(x, 95, axis=0).astype(np.float32)
+        x = np.minimum(x, ceiling) / ceiling
+    else:
+        from scipy.stats import rankdata
+
+        for band in x.T:
+            band[:] = rankdata(band, "dense")
+        x /= x.max(axis=0)
+    save(output, x, grid)
+
+
+def pca(cube: str, output: str) -> None:
+    from sklearn.decomposition import PCA
+    from sklearn.preprocessing import StandardScaler
+
+    x, grid = load(cube)
+    save(
+        output, PCA(10, copy=False).fit_transform(StandardScaler(copy=False).fit_transform(x)), grid
+    )
+
+
+def mnf(cube: str, output: str) -> None:
+    from scipy.linalg import eigh
+
+    x, grid = load(cube)
+    x -= x.mean(axis=0)
+    steps = np.diff(x, axis=0)
+    axes = eigh((x.T @ x).astype(float), (steps.T @ steps / 2).astype(float))[1][:, :-11:-1]
+    save(output, x @ (axes * len(x) ** 0.5).astype(np.float32), grid)
+
+
+def kmeans(cube: str, output: str) -> None:
+    from sklearn.cluster import KMeans
+
+    x, grid = load(cube)
+    fit = KMeans(16, algorithm="elkan", random_state=0, copy_x=False).fit(x)
+    save(output, fit.labels_.astype(np.uint8), grid)
+    print(fit.inertia_)
+
+
+def knn(cube: str, output: str, labels: str) -> None:
+    from sklearn.neighbors import KNeighborsClassifier
+
+    x, known, classes, grid = labelled(cube, labels)
+    save(output, KNeighborsClassifier(5, n_jobs=-1).fit(known, classes).predict(x), grid)
+
+
+def forest(cube: str, output: str, labels: str) -> None:
+    from sklearn.ensemble import RandomForestClassifier
+
+    x, known, classes, grid = labelled(cube, labels)
+    save(
+        output,
+        RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(known, classes).predict(x),
+        grid,
+    )
+
+
+def tsne(cube: str, output: str) -> None:
+    import openTSNE
+
+    x, grid = load(cube)
+    points = openTSNE.TSNE(n_jobs=-1, random_state=0).fit((x - x.mean(axis=0)) / x.std(axis=0))
+    save(output, np.asarray(points, np.float32), grid)
+    print(points.kl_divergence)
+
+
+def accuracy(mapped: str, output: str, labels: str) -> None:
+    from sklearn.metrics import classification_report, cohen_kappa_score
+
+    _, guesses, classes, _ = labelled(mapped, labels)
+    classification_report(classes, guesses[:, 0].astype(np.uint8))
+    print(cohen_kappa_score(classes, guesses[:, 0].astype(np.uint8)))
+
+
+def network(bands: int, classes: int) -> Any:
+    from torch import nn
+
+    length = bands // 9
+    pool = -(-(bands - length + 1) // 40)
+    return nn.Sequential(
+        nn.Conv1d(1, 20, length), nn.Tanh(), nn.MaxPool1d(pool), nn.Flatten(),
+        nn.Linear(20 * ((bands - length + 1) // pool), 100), nn.Tanh(),
+        nn.Dropout(0.1), nn.Linear(100, classes),
+    )  # fmt: skip
+
+
+def train_cnn(cube: str, output: str, labels: str, test: str) -> None:
+    """The paper's recipe, until it has 88% on the test labels: a stop that favours the script."""
+    import torch
+
+    torch.manual_seed(0)
+    _, known, classes, _ = labelled(cube, labels)
+    _, held, truth, _ = labelled(cube, test)
+    low, high = known.min(axis=0), known.max(axis=0)
+    x, tested = (
+        torch.tensor(2 * (part - low) / (high - low) - 1)[:, None] for part in (known, held)
+    )
+    y, net = torch.tensor(classes).long() - 1, network(x.shape[2], classes.max())
+    for weights in net.parameters():
+        torch.nn.init.uniform_(weights, -0.05, 0.05)
+    descent = torch.optim.SGD(net.parameters(), 0.01)
+    for _ in range(40):
+        net.train()
+        for batch in (batch for _ in range(20) for batch in torch.randperm(len(x)).split(32)):
+            descent.zero_grad()
+            torch.nn.functional.cross_entropy(net(x[batch]), y[batch]).backward()
+            descent.step()
+        with torch.no_grad():
+            if (score := (net.eval()(tested).argmax(dim=1).numpy() + 1 == truth).mean()) >= 0.88:
+                break
+    torch.save(net.state_dict(), output)
+    print(score)
+
+
+def predict_cnn(cube: str, output: str, saved: str) -> None:
+    import torch
+
+    (x, grid), arrays = load(cube), list(np.load(saved).values())
+    net = network(x.shape[1], len(arrays[-1])).eval()
+    for weights, array in zip(net.parameters(), arrays[2:], strict=True):
+        weights.data = torch.tensor(array).view_as(weights)
+    with torch.inference_mode():
+        batches = torch.from_numpy((x - arrays[0]) * arrays[1]).split(512)
+        classes = torch.cat([net(batch.contiguous()[:, None]).argmax(dim=1) for batch in batches])
+    save(output, classes.numpy().astype(np.uint8) + 1, grid)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    globals()[sys.argv[1]](*sys.argv[2:])

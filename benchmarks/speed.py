@@ -1,0 +1,264 @@
+"""Times each step through Python and qgis_process beside its peer, and checks the result."""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import hsi_processing as hsi
+from hsi_processing.io.model_file import read_model
+from tools.headless import QgisProcess, profile_variables
+
+from .large_scenes import FOLDER, LAYOUTS, labels, scene
+from .scenes import indian_pines, print_row, print_table, read
+from .timing import Run, peer_call, python_call, timed
+
+OURS, THEIRS, MODEL = FOLDER / "ours.tif", FOLDER / "theirs.tif", FOLDER / "ours.hsimodel"
+Check = Callable[[dict[str, Any], str], str]  # from our result and what the peer printed
+
+
+class Case(NamedTuple):
+    title: str
+    step: str
+    arguments: dict[str, Any]
+    peer: list[Any] | None = None
+    check: Check = lambda *_: ""
+
+
+def largest_difference(*_: Any) -> str:
+    ours, theirs = (
+        np.array([read(path, band) for band in (1, 100, 200)]) for path in (OURS, THEIRS)
+    )
+    return f"differs by {np.abs(ours - theirs).max() / np.abs(theirs).max():.0e}"
+
+
+def correlation(*_: Any) -> str:
+    return (
+        "first component: r = "
+        f"{abs(np.corrcoef(read(OURS, 1).ravel(), read(THEIRS, 1).ravel())[0, 1]):.3f}"
+    )
+
+
+def agreement(*_: Any) -> str:
+    return f"{(read(OURS) == read(THEIRS)).mean():.2%} the same"
+
+
+def relative(name: str) -> Check:
+    return lambda ours, theirs: f"{name} {ours[name.lower()] / float(theirs) - 1:+.1%}"
+
+
+def passes(cube: Path, suffix: str, methods: tuple[str, ...]) -> Iterator[Case]:
+    files = {"input": cube, "output": OURS}
+    for method in methods:
+        yield Case(
+            method + suffix,
+            "normalize",
+            files | {"method": method},
+            ["normalize", cube, THEIRS, method],
+            largest_difference,
+        )
+    yield Case(
+        "PCA to 10" + suffix, "pca", files | {"components": 10}, ["pca", cube, THEIRS], correlation
+    )
+    yield Case(
+        "k-means, 16" + suffix,
+        "kmeans",
+        files | {"clusters": 16},
+        ["kmeans", cube, THEIRS],
+        relative("SSE"),
+    )
+
+
+def learning() -> Iterator[Case]:
+    cube, (pines, pine_labels) = scene(), indian_pines()
+    files, train, test = {"input": cube, "output": OURS}, FOLDER / "train.tif", FOLDER / "test.tif"
+    features, knn, cnn = FOLDER / "pca.tif", FOLDER / "knn.hsimodel", FOLDER / "cnn.hsimodel"
+    yield Case("MNF to 10", "mnf", files | {"components": 10}, ["mnf", cube, THEIRS], correlation)
+    hsi.train_knn(hsi.pca(cube, features, components=10).output, labels(10_000), knn, neighbors=5)
+    yield Case(
+        "KNN predict",
+        "predict",
+        files | {"input": features, "model": knn},
+        ["knn", features, THEIRS, labels(10_000)],
+        agreement,
+    )
+    yield Case(
+        "t-SNE, Indian Pines",
+        "tsne",
+        files | {"input": pines},
+        ["tsne", pines, THEIRS],
+        relative("KL"),
+    )
+
+    def test_scores(_: Any, theirs: str) -> str:
+        return (
+            f"OA {hsi.accuracy(hsi.predict(pines, MODEL, OURS).output, test).oa:.1%} against "
+            f"{float(theirs):.1%}"
+        )
+
+    hsi.split_labels(pines, pine_labels, train, test, method="random")
+    yield Case(
+        "CNN training, Indian Pines",
+        "train_cnn",
+        {"input": pines, "labels": train, "model": MODEL},
+        ["train_cnn", pines, THEIRS, train, test],
+        test_scores,
+    )
+    network: Any = read_model(hsi.train_cnn(cube, labels(5000), cnn, epochs=5).model).classifier
+    np.savez(FOLDER / "cnn.npz", network.centre, network.scale, *network.weights)
+    yield Case(
+        "CNN predict",
+        "predict",
+        files | {"model": cnn},
+        ["predict_cnn", cube, THEIRS, FOLDER / "cnn.npz"],
+        agreement,
+    )
+
+    def map_scores(*_: Any) -> str:
+        ours, theirs = (
+            hsi.accuracy(path, labels(), training=labels(5000)).oa for path in (OURS, THEIRS)
+        )
+        return f"OA {ours:.1%} against {theirs:.1%}"
+
+    yield Case(
+        "classify, against a forest",
+        "classify",
+        files | {"labels": labels(5000)},
+        ["forest", cube, THEIRS, labels(5000)],
+        map_scores,
+    )
+    mapped = hsi.predict(features, knn, FOLDER / "map.tif").output
+    yield Case(
+        "accuracy",
+        "accuracy",
+        {"input": mapped, "labels": labels(), "include_training": True},
+        ["accuracy", mapped, THEIRS, labels()],
+        relative("Kappa"),
+    )
+    yield Case("clean map", "clean_map", files | {"input": mapped})
+    yield Case(
+        "split labels",
+        "split_labels",
+        {"input": cube, "labels": labels(), "train": OURS, "test": THEIRS},
+    )
+    yield Case(
+        "KNN training", "train_knn", {"input": features, "labels": labels(10_000), "model": MODEL}
+    )
+    yield Case("spatial features", "spatial_features", files)
+    yield Case("cluster", "cluster", files)
+    yield Case("t-SNE", "tsne", files)
+    yield Case("inspect", "inspect", {"input": cube, "report": FOLDER / "report.html"})
+
+
+def cases(part: str) -> Iterator[Case]:
+    if part == "passes":
+        yield from passes(
+            scene(), "", ("minmax", "mean", "l2", "cosine", "median", "mode", "trim", "rank")
+        )
+        yield from passes(indian_pines()[0], ", Indian Pines", ("minmax",))
+    elif part == "layouts":
+        for layout in list(LAYOUTS)[1:]:
+            yield from passes(scene(layout), f", {layout}", ("minmax", "rank"))
+    elif part == "learning":
+        yield from learning()
+    else:  # the scripts would need over 24 GB
+        cube, cnn = scene(height=10_000), FOLDER / "cnn.hsimodel"
+        yield from (
+            case._replace(peer=None)
+            for case in passes(cube, ", 10 times as large", ("minmax", "rank"))
+        )
+        hsi.train_cnn(scene(), labels(5000), cnn, epochs=5)
+        yield Case(
+            "CNN predict, 10 times as large",
+            "predict",
+            {"input": cube, "model": cnn, "output": OURS},
+        )
+        yield Case(
+            "classify, 10 times as large",
+            "classify",
+            {"input": cube, "labels": labels(5000, 10_000), "output": OURS},
+        )
+
+
+def measure(case: Case, profile: dict[str, str], repeats: int) -> list[str]:
+    values = {name.upper(): value for name, value in case.arguments.items()}
+    words = QgisProcess.words("hsi:" + case.step.replace("_", ""), **values)
+    in_qgis = timed(["qgis_process", *words], OURS, repeats, profile)
+    ours = timed(python_call(case.step, case.arguments), OURS, repeats)
+    row = [case.title, f"{ours.seconds:.2f}", f"{in_qgis.seconds:.2f}", f"{ours.megabytes:.0f}"]
+    if not case.peer:
+        return row + [""] * 4
+    theirs: Run = timed(peer_call(*case.peer), THEIRS, repeats)
+    check = case.check(json.loads(ours.output), theirs.output)
+    return [
+        *row,
+        f"{theirs.seconds:.2f}",
+        f"{theirs.megabytes:.0f}",
+        f"{theirs.seconds / ours.seconds:.1f}",
+        check,
+    ]
+
+
+def dask_scaling() -> None:
+    from .cluster import local_cluster
+
+    cnn = hsi.train_cnn(scene(), labels(5000), FOLDER / "cnn.hsimodel", epochs=5).model
+    print()
+    print_table(["One-thread Dask workers", "CNN predict, s"], [])
+    for workers in (1, 2):
+        with local_cluster(workers) as cluster:
+            times = []
+            for _ in range(3):
+                start = time.perf_counter()
+                hsi.predict(scene(), cnn, OURS, scheduler=cluster.client)
+                times.append(time.perf_counter() - start)
+        print_row([workers, f"{min(times):.2f}"])
+
+
+def main() -> None:
+    everything = ["passes", "layouts", "learning", "large", "dask"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", default=everything, help=f"any of {', '.join(everything)}"
+    )
+    parser.add_argument("--only", default="", help="run just the cases with this in their title")
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    timed([sys.executable, "-m", "hsi_processing.self_check"], repeats=1)  # compiles the kernels
+    with tempfile.TemporaryDirectory() as folder:
+        profile, idle = profile_variables(Path(folder)), ["qgis_process", "help", "native:buffer"]
+        bare = timed(idle, repeats=5, environment=profile).seconds
+        QgisProcess(Path(folder))
+        print(
+            f"qgis_process starts in {bare:.2f} s, and in "
+            f"{timed(idle, repeats=5, environment=profile).seconds:.2f} s with the plugin.\n"
+        )
+        print_table(
+            [
+                "Step",
+                "Python, s",
+                "qgis_process, s",
+                "MB",
+                "Script, s",
+                "Script, MB",
+                "Times as fast",
+                "Result",
+            ],
+            [],
+        )
+        for part in (part for part in arguments.parts if part != "dask"):
+            for case in cases(part):
+                if arguments.only in case.title:
+                    print_row(measure(case, profile, arguments.repeats))
+    if "dask" in arguments.parts:
+        dask_scaling()
+
+
+if __name__ == "__main__":
+    main()
