@@ -19,6 +19,8 @@ class Plugin:
         if self.provider is None:
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            # Only now can the workflows find their algorithms in the registry.
+            self.provider.refreshAlgorithms()
 
     def initGui(self) -> None:
         self.initProcessing()

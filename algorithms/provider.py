@@ -37,7 +37,6 @@ class Provider(QgsProcessingProvider):
         self._has_settings = "processing" in sys.modules
         if self._has_settings:
             settings.register(self.icon())
-        self.refreshAlgorithms()
         return True
 
     def unload(self) -> None:

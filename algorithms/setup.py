@@ -109,34 +109,44 @@ def _create_environment(shell: Shell, chosen: str | None) -> list[Any]:
     ready_file().unlink(missing_ok=True)
     if finished and shell.succeeds(python, "-m", "pip", "--version"):
         return [python, "-m", "pip"]
-    base, environment = _base_python(shell, chosen)
-    create = base, "-m", "venv", "--clear", private_folder()
-    if shell.succeeds(base, "-c", "import ensurepip", environment=environment) and shell.succeeds(
-        *create, environment=environment
-    ):
-        return [python, "-m", "pip"]
-    # Debian and Ubuntu leave ensurepip out, but an outside pip can fill the environment.
-    outside = base, "-m", "pip", "--python", python
-    if shell.succeeds(*create, "--without-pip", environment=environment) and shell.succeeds(
-        *outside, "--version"
-    ):
-        return list(outside)
-    raise QgsProcessingException(
-        f"{base} cannot make an environment ({shell.said}): install its venv module "
-        "(on Debian and Ubuntu: sudo apt install python3-venv), and run hsi:setup again."
-    )
-
-
-def _base_python(shell: Shell, chosen: str | None) -> tuple[Any, dict[str, str]]:
-    others = [shutil.which(f"python3.{minor}") for minor in (12, 13, 11, 10)]
-    for python in [chosen] if chosen else filter(None, [qgis_python(), *others]):
-        environment = dict(os.environ) if python == qgis_python() else isolated_environment()
-        if shell.succeeds(python, "-c", VERSION_CHECK, environment=environment):
-            return python, environment
+    recent = None
+    for base in [chosen] if chosen else _base_pythons():
+        environment = dict(os.environ) if base == qgis_python() else isolated_environment()
+        if shell.succeeds(base, "-c", VERSION_CHECK, environment=environment):
+            recent = base
+            if pip := _venv_from(shell, base, environment):
+                return pip
+    if recent:
+        raise QgsProcessingException(
+            f"{recent} cannot make an environment ({shell.said}): install its venv module (on "
+            "Debian and Ubuntu: sudo apt install python3-venv), or install another Python and "
+            "give it as BASE_PYTHON."
+        )
     raise QgsProcessingException(
         f"The engine needs Python 3.10 or later, and {chosen or 'the one in this QGIS'} is older: "
         "upgrade QGIS, or install a newer Python and give it as BASE_PYTHON."
     )
+
+
+def _base_pythons() -> list[Any]:
+    """QGIS's own first. That of some macOS bundles makes environments that cannot start."""
+    # An application started from the Finder has none of Python's usual folders on its path.
+    folders = os.pathsep.join([os.environ.get("PATH", ""), "/opt/homebrew/bin", "/usr/local/bin"])
+    others = [shutil.which(f"python3.{minor}", path=folders) for minor in (12, 13, 11, 10, 14)]
+    return [python for python in (qgis_python(), *others) if python]
+
+
+def _venv_from(shell: Shell, base: Any, environment: dict[str, str]) -> list[Any] | None:
+    create = base, "-m", "venv", "--clear", private_folder()
+    own_pip = [private_python(), "-m", "pip"]
+    # Debian and Ubuntu leave ensurepip out, but an outside pip can fill the environment.
+    outside_pip = [base, "-m", "pip", "--python", private_python()]
+    for more, pip in (((), own_pip), (("--without-pip",), outside_pip)):
+        if shell.succeeds(*create, *more, environment=environment) and shell.succeeds(
+            *pip, "--version"
+        ):
+            return pip
+    return None
 
 
 def _ways_to_torch(build: str, offline: bool) -> list[list[str]]:

@@ -144,6 +144,7 @@ def train_cnn(cube: str, output: str, labels: str, test: str) -> None:
     import torch
 
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # faster than two, at this size
     _, known, classes, _ = labelled(cube, labels)
     _, held, truth, _ = labelled(cube, test)
     low, high = known.min(axis=0), known.max(axis=0)

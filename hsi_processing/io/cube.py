@@ -152,7 +152,8 @@ class Cube(Source):
         return Block(box, valid.reshape(box[2:]), take_pixels(block.stored, valid), *self._scaling)
 
     def plan(self, halo: int, width: int) -> list[Box]:
-        boxes = plan_boxes(self.shape, self.reader.tile, width, halo)
+        tile = (1, self.shape[1]) if self._store else self.reader.tile
+        boxes = plan_boxes(self.shape, tile, width, halo)
         top, left, height, length = np.transpose(self._occupied or boxes[:1])
         return [
             box

@@ -15,7 +15,7 @@ from .reader import Reader
 
 # Shares of the memory budget up to which a cube stays in memory. Reading an uncompressed file
 # again is nearly as fast as keeping it.
-KEEP_PLAIN, KEEP_COMPRESSED = 0.1, 0.65
+KEEP_PLAIN, KEEP_COMPRESSED = 0.1, 0.3
 SCRATCH_SHARE = 0.25  # of the free space in the temporary folder
 
 

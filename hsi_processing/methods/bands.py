@@ -103,7 +103,7 @@ def find_bands(wanted: Sequence[Band], wanted_total: int, bands: Sequence[Band])
                 f"{len(bands)}, with no wavelengths on both sides to match them by: give a "
                 "raster with the same bands in the same order."
             )
-        by_number = {band.number: band for band in raw}
+        by_number = {number: band for number, band in enumerate(bands, 1) if not band.fingerprint}
         found.update({band: by_number.get(band.number) for band in wanted_raw})
     if missing := [band for band, match in found.items() if match is None]:
         raise HsiError(

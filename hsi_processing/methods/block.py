@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .stage import Image, Indices, Mask, Pixels, SpatialTransform, Transform
-
-CHUNK_VALUES = 400_000  # a chunk and its temporaries stay in the processor's cache
+from .stage import CHUNK_VALUES, Image, Indices, Mask, Pixels, SpatialTransform, Transform
 
 
 class Box(NamedTuple):
@@ -65,15 +63,17 @@ class Block:
     def pixels(self) -> Pixels:
         return self.values(self.stored)
 
-    def chunks(self) -> Iterator[Pixels]:
-        size = min(max(CHUNK_VALUES // self.stored.shape[1], 256), 8192)
+    def chunks(self, values: int = CHUNK_VALUES) -> Iterator[Pixels]:
+        size = min(max(values // self.stored.shape[1], 256), 8192)
         for start in range(0, len(self.stored), size):
             yield self.values(self.stored[start : start + size])
 
-    def apply(self, function: Callable[[Pixels], NDArray[Any]]) -> NDArray[Any]:
+    def apply(
+        self, function: Callable[[Pixels], NDArray[Any]], values: int = CHUNK_VALUES
+    ) -> NDArray[Any]:
         """`function(self.pixels)`, computed chunk by chunk. The block must have pixels."""
         result, start = None, 0
-        for chunk in self.chunks():
+        for chunk in self.chunks(values):
             part = function(chunk)
             if result is None:
                 result = np.empty_like(part, shape=(len(self.stored), *part.shape[1:]))
@@ -120,7 +120,10 @@ class Block:
                 pixels = stage.transform(pixels)
             return pixels
 
-        return Block(self.box, self.valid, self.apply(through_all)) if stages else self
+        if not stages:
+            return self
+        values = max(stage.chunk_values for stage in stages)
+        return Block(self.box, self.valid, self.apply(through_all, values))
 
     def filtered(self, stage: SpatialTransform, box: Box) -> "Block":
         """The part `box` of a spatial stage's output."""

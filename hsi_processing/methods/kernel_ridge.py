@@ -17,7 +17,7 @@ from .linear import softmax
 from .seeding import squared_distances
 from .stage import Classifier, Indices, Pixels
 
-MAX_LANDMARKS = 3000
+MIN_LANDMARKS, MAX_LANDMARKS = 2000, 3000  # between them, a third of the pixels
 BATCH_VALUES = 150_000  # kernel values that stay in the processor's cache
 
 
@@ -117,10 +117,11 @@ def fit_kernel_ridge(
         )
         return model
 
-    if len(order) <= MAX_LANDMARKS:
+    count = min(max(len(order) // 3, MIN_LANDMARKS), MAX_LANDMARKS)
+    if len(order) <= count:
         return fitted(order, order)
     # Half of the landmarks go where a first model does worst, as an SVM's support vectors do.
-    first, rest = np.split(order, [MAX_LANDMARKS // 2])
+    first, rest = np.split(order, [count // 2])
     leads = margins(fitted(first, first).scores(pixels[rest]), classes[rest])
     return fitted(np.concatenate([first, rest[np.argsort(leads)[: len(first)]]]), order)
 

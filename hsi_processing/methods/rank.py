@@ -13,6 +13,7 @@ from .scene import Scene
 from .stage import Indices, Pixels
 
 STEPS = 11_000  # a thinned table keeps ranks within 1 / STEPS
+TINY = np.finfo(np.float32).tiny
 CELLS = 16_384  # equal parts of a band's range, each of which knows where its values start
 
 
@@ -21,6 +22,7 @@ class Rank(Normalization):
     """Interpolates between the values of the fitted scene, and is constant beyond them."""
 
     kind = "rank"
+    chunk_values = 2_000_000  # long enough to repay loading each band's table
     table: Pixels  # rows of (value, rank), band after band
     starts: Indices  # each band's first row, and the table's length
 
@@ -87,23 +89,24 @@ def _build_guide(table: Pixels, starts: Indices) -> NDArray[np.uint32]:
 def _look_up(
     pixels: Pixels, table: Pixels, starts: Indices, guide: NDArray[np.uint32], ranks: Pixels
 ) -> None:
-    one = np.uint32(1)
+    # In short loops with few branches, so that the processor can fetch for many pixels at once.
+    values, rows = np.empty(len(pixels), np.float32), np.empty(len(pixels), np.uint32)
     for band in range(pixels.shape[1]):
-        low, high = table[starts[band], 0], table[starts[band + 1] - 1, 0]
+        first, last = np.uint32(starts[band]), np.uint32(starts[band + 1] - 1)
+        low, high = table[first, 0], table[last, 0]
         for pixel in range(len(pixels)):
-            value = min(max(pixels[pixel, band], low), high)
-            cell = np.uint32(_cell(value, low, high))
-            row = guide[band, cell]
+            values[pixel] = min(max(pixels[pixel, band], low), high)
+            rows[pixel] = _cell(values[pixel], low, high)
+        for pixel in range(len(pixels)):
+            row, value = guide[band, rows[pixel]], values[pixel]
+            for _ in range(3):  # to the first row that is not below the value
+                row = np.uint32(row + (table[row, 0] < value))
             if table[row, 0] < value:
-                last = guide[band, cell + one]
-                while row < last:  # to the first row that is not below the value
-                    middle = np.uint32((row + last) >> one)
-                    if table[middle, 0] < value:
-                        row = np.uint32(middle + one)
-                    else:
-                        last = middle
-            rank = table[row, 1]
-            if table[row, 0] > value:
-                share = (table[row, 0] - value) / (table[row, 0] - table[row - one, 0])
-                rank -= share * (rank - table[row - one, 1])
-            ranks[pixel, band] = rank
+                end = guide[band, rows[pixel] + 1]
+                row = np.uint32(row + np.searchsorted(table[row:end, 0], value))
+            rows[pixel] = row
+        for pixel in range(len(pixels)):
+            row = rows[pixel]
+            before = np.uint32(row - (row > first))
+            share = (table[row, 0] - values[pixel]) / max(table[row, 0] - table[before, 0], TINY)
+            ranks[pixel, band] = table[row, 1] - share * (table[row, 1] - table[before, 1])

@@ -18,6 +18,8 @@ Image = NDArray[np.floating[Any]]  # rows × columns × features
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 
+CHUNK_VALUES = 400_000  # a chunk and its temporaries stay in the processor's cache
+
 
 class Stage(ABC):
     kind: ClassVar[str]  # its name in model files; see io/model_file.py
@@ -33,6 +35,8 @@ class Stage(ABC):
 
 class Transform(Stage):
     """Maps each pixel by itself."""
+
+    chunk_values: ClassVar[int] = CHUNK_VALUES
 
     @abstractmethod
     def transform(self, pixels: Pixels) -> Pixels: ...

@@ -9,7 +9,7 @@ from .. import options
 from ..errors import HsiError
 from ..io.cube import Cube
 from ..io.model_file import read_model
-from ..methods.bands import choose_bands, wavelengths_of
+from ..methods.bands import choose_bands, describe, wavelengths_of
 from ..methods.chain import Chain
 from ..methods.moments import Moments, divisor
 from ..methods.normalization import Cosine, Normalization, Scaling, fit_normalization
@@ -53,7 +53,11 @@ def predict(
             "This model makes features, not classes: leave out CONFIDENCE and PROBABILITIES."
         )
     chain = fitted.chain
-    done, needed = chain.entry(choose_bands(bands or "", cube.bands))
+    chosen = choose_bands(bands or "", cube.bands)
+    # BANDS may strip a cube down to the model's own raster, or repeat the model's own choice.
+    done, needed = chain.entry(cube.bands if len(cube.bands) == chain.band_total else chosen)
+    if barred := sorted(set(needed) - set(chosen), key=needed.index):
+        raise HsiError(f"The model needs {describe(barred)}, which BANDS leaves out: clear BANDS.")
     with phase(0, 0.15):
         cube.use(needed)
     stages = feature_stages(chain.stages[done:])

@@ -72,6 +72,15 @@ def test_missing_bands_are_named(expected, reflectance):
         mapped(write("gap.tif", reflectance, WAVELENGTHS))
 
 
+def test_bands_can_drop_an_extra_band_or_repeat_the_models_choice(reflectance):
+    hsi.kmeans(write("a.tif", reflectance), "k.tif", bands="1-50", model="m.hsimodel")
+    write("extra.tif", reflectance[:, :, [7, *range(120)]])
+    assert (mapped("a.tif", bands="1-50") == read("k.tif")).all()
+    assert (mapped("extra.tif", bands="2-121") == read("k.tif")).all()
+    with pytest.raises(hsi.HsiError, match="band 1, which BANDS leaves out"):
+        mapped("a.tif", bands="2-50")
+
+
 @pytest.mark.parametrize("factor", [1e4, 1e-4])
 def test_another_scale_is_refused_unless_refitted(expected, reflectance, factor):
     write("other.tif", reflectance * factor, WAVELENGTHS)
