@@ -155,9 +155,9 @@ def train_cnn(cube: str, output: str, labels: str, test: str) -> None:
     for weights in net.parameters():
         torch.nn.init.uniform_(weights, -0.05, 0.05)
     descent = torch.optim.SGD(net.parameters(), 0.01)
-    for _ in range(40):
+    for _ in range(160):
         net.train()
-        for batch in (batch for _ in range(20) for batch in torch.randperm(len(x)).split(32)):
+        for batch in (batch for _ in range(5) for batch in torch.randperm(len(x)).split(32)):
             descent.zero_grad()
             torch.nn.functional.cross_entropy(net(x[batch]), y[batch]).backward()
             descent.step()

@@ -1,6 +1,5 @@
 """Class ids, names and colours, and where a class raster keeps them."""
 
-import colorsys
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,15 +9,10 @@ from typing import Any
 import rasterio
 import rasterio.shutil
 
+from .colours import complete_colours, hex_colour
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 
-# Twenty colours that stay apart on a map and as lines on white.
-PALETTE = (
-    "#2f7ed8", "#e6862e", "#3aa648", "#d62f3a", "#8e5bbf", "#8a5a3c", "#f08cc8",
-    "#e8d22c", "#1fc0cc", "#1b3a7a", "#a6d854", "#7a1030", "#9cc7f0", "#0b6b5a",
-    "#ffc08a", "#c4149c", "#7f8c1f", "#6e7781", "#c9b3f0", "#9be8c4",
-)  # fmt: skip
 MAX_CATEGORY_ID = 65_535  # GDAL lists category names and colours by pixel value, from 0
 
 VALUE, NAME = "5", "2"  # GDAL's codes for what a column of an attribute table is for
@@ -27,15 +21,6 @@ ATTRIBUTES = (  # name, GDAL's code for its type, and for its use
     ("Class", "2", NAME),
     *((name, "0", str(6 + at)) for at, name in enumerate(("Red", "Green", "Blue", "Alpha"))),
 )
-
-
-def default_colour(index: int) -> str:
-    if index < len(PALETTE):
-        return PALETTE[index]
-    rgb = colorsys.hsv_to_rgb(
-        index * 0.618034 % 1, 0.45 + 0.25 * (index % 3), 0.6 + 0.3 * (index % 2)
-    )
-    return _hex(round(255 * part) for part in rgb)
 
 
 def name_key(name: str) -> str:
@@ -58,11 +43,8 @@ class Legend:
         colours: Mapping[int, str] | None = None,
     ) -> "Legend":
         ids = [int(value) for value in ids]
-        return Legend(
-            ids,
-            [(names or {}).get(value) or str(value) for value in ids],
-            [(colours or {}).get(value) or default_colour(at) for at, value in enumerate(ids)],
-        )
+        called = [(names or {}).get(value) or str(value) for value in ids]
+        return Legend(ids, called, complete_colours(called, [(colours or {}).get(v) for v in ids]))
 
     @staticmethod
     def of_clusters(count: int) -> "Legend":
@@ -100,7 +82,8 @@ def read_class_table(source: Any) -> tuple[dict[int, str], dict[int, str]]:
     names = _attribute_names(band) | {value: part.text for value, part in categories if part.text}
     entries = enumerate(band.iterfind("ColorTable/Entry"))
     colours = {
-        value: _hex(int(part.attrib[c]) for c in ("c1", "c2", "c3")) for value, part in entries
+        value: hex_colour(int(part.attrib[c]) for c in ("c1", "c2", "c3"))
+        for value, part in entries
     }
     return names, colours
 
@@ -137,7 +120,3 @@ def write_class_table(raster: Path, legend: Legend) -> None:
         for cell in (value, legend.names[index], *colour):
             add_element(row, "F", str(cell))
     write_xml(Path(f"{raster}.aux.xml"), root)
-
-
-def _hex(rgb: Iterable[int]) -> str:
-    return "#" + bytes(rgb).hex()

@@ -31,7 +31,11 @@ def components_report(
         threshold[0]: np.full(len(shown), threshold[1]),
     }
     scree = figures.curves(
-        np.arange(1, len(shown) + 1), "Component", {"Eigenvalue": lines}, kept, log=shown[0] > 0
+        np.arange(1, len(shown) + 1),
+        "Component",
+        {"Eigenvalue": lines},
+        kept,
+        log=shown[0] > 30 * shown[-1],
     )
     names = projection.feature_names()
     key = list(zip(names, RGB, strict=False))
@@ -40,15 +44,22 @@ def components_report(
         [name, f"{eigenvalues[at]:.4g}", percent(shares[at]), percent(shares[: at + 1].sum())]
         for at, name in enumerate(names)
     ]
-    variance = "of the variance" if is_pca else "of the variance in units of noise"
+    if is_pca:
+        finding, score = (
+            f"hold {percent(shares[:kept].sum())} of the variance",
+            Score("Variance kept", percent(shares[:kept].sum())),
+        )
+    else:
+        finding = "have the best signal-to-noise ratio"
+        score = Score(
+            "Signal over noise",
+            f"{eigenvalues[0] - 1:.3g} to {eigenvalues[kept - 1] - 1:.2g}",
+            "from the first to the last",
+        )
     return Report(
         "Principal components" if is_pca else "Minimum noise fraction",
-        f"{kept} components hold {percent(shares[:kept].sum())} {variance} of the {len(bands)} "
-        f"bands of {title}.",
-        [
-            Score("Components", str(kept), f"from {len(bands)} bands"),
-            Score("Variance kept", percent(shares[:kept].sum())),
-        ],
+        f"{kept} components of the {len(bands)} bands of {title} {finding}.",
+        [Score("Components", str(kept), f"from {len(bands)} bands"), score],
         pictures=[
             Picture("Leading components", figures.images({"": parts.stretched(leading)}), key=key),
             Picture("Scree plot", scree),

@@ -11,6 +11,7 @@ from rasters import NOWHERE, UTM, box, corners, features, point, quadrants, writ
 import hsi_processing as hsi
 from hsi_processing.io.cube import Cube
 from hsi_processing.io.labels import read_labels
+from hsi_processing.io.legend import Legend
 
 IMAGE, CLASSES = quadrants()
 
@@ -169,3 +170,9 @@ def test_real_labels():
     hsi.kmeans(potsdam / "cube.tif", "map.tif")
     assert hsi.accuracy("map.tif", potsdam / "labels.tif").pixels == 5672
     assert hsi.accuracy("map.tif", potsdam / "points.gpkg", field="level_1").pixels == 57
+
+
+def test_common_names_get_their_usual_colours_and_no_two_classes_share_one():
+    legend = Legend.of(range(30), {4: "Forest", 5: "Mixed forest", 9: "Open water"})
+    assert (legend.colours[4], legend.colours[9]) == ("#0b6b5a", "#2f7ed8")
+    assert len(set(legend.colours)) == 30

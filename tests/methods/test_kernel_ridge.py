@@ -43,7 +43,7 @@ def test_held_out_scores_equal_refitting_without_the_group():
 def test_landmarks_come_close_to_the_exact_fit(monkeypatch):
     setting = Setting(False, 0.3, 0.01)
     exact = fit_kernel_ridge(PIXELS[:500], CLASSES[:500], 3, setting, 1, 0)
-    monkeypatch.setattr(kernel_ridge, "MAX_LANDMARKS", 250)
+    monkeypatch.setattr(kernel_ridge, "MIN_LANDMARKS", 250)
     reduced = fit_kernel_ridge(PIXELS[:500], CLASSES[:500], 3, setting, 1, 0)
     assert len(reduced.landmarks) == 250
     assert (reduced.predict(PIXELS[500:]) == exact.predict(PIXELS[500:])).mean() > 0.93

@@ -11,9 +11,10 @@ from ...assessment.matching import match_clusters
 from ...errors import HsiError
 from ...io.areas import pixel_hectares
 from ...io.class_map import class_values, read_boxes
+from ...io.colours import complete_colours
 from ...io.grid import Grid
 from ...io.labels import Labels, read_labels
-from ...io.legend import Legend, default_colour, name_key, read_class_table
+from ...io.legend import Legend, name_key, read_class_table
 from ...io.model_file import read_model
 from ...io.overlay import Overlay
 from ...io.training import Training
@@ -136,37 +137,22 @@ def match_classes(reading: Reading, reference: Labels, mapped: Indices, method: 
         how = "one to one" if method == "onetoone" else "each to its commonest class"
     else:
         targets, how = _match_by_name_or_id(ours, reference)
-    ids, names, colours = (list(part) for part in vars(theirs).values())
+    ids, names, colours = list(theirs.ids), list(theirs.names), dict(enumerate(theirs.colours))
+    if method == "none":  # the report should look like the map
+        colours = {at: colour for at, colour in colours.items() if colour not in ours.colours}
     for index, target in enumerate(targets):
         if target < 0:
             targets[index] = len(ids)
             ids.append(ours.ids[index] if ours.ids[index] not in ids else max(ids + ours.ids) + 1)
             names.append(ours.names[index])
-            colours.append(
-                ours.colours[index]
-                if ours.colours[index] not in colours
-                else default_colour(len(colours))
-            )
-        elif method == "none":  # the report should look like the map
-            colours[target] = ours.colours[index]
+        if method == "none":
+            colours[targets[index]] = ours.colours[index]
             if not theirs.is_named:
-                names[target] = ours.names[index]
-    return Matching(
-        Legend(ids, names, _distinct(colours, targets)),
-        np.array(targets, np.int64),
-        how,
-        len(theirs),
+                names[targets[index]] = ours.names[index]
+    legend = Legend(
+        ids, names, complete_colours(names, [colours.get(at) for at in range(len(ids))])
     )
-
-
-def _distinct(colours: list[str], mapped: list[int]) -> list[str]:
-    """Classes that the map lacks give way where their colour is taken."""
-    taken = {colours[index] for index in mapped}
-    spare = (colour for colour in map(default_colour, range(10**4)) if colour not in colours)
-    return [
-        next(spare) if colour in taken and index not in mapped else colour
-        for index, colour in enumerate(colours)
-    ]
+    return Matching(legend, np.array(targets, np.int64), how, len(theirs))
 
 
 def _match_by_name_or_id(ours: Legend, reference: Labels) -> tuple[list[int], str]:
