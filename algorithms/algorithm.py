@@ -91,8 +91,8 @@ class Algorithm(QgsProcessingAlgorithm):
         self._request = Request(self, values, context, dict(self.declaration.fixed))
         self._problem = self.checkParameterValues(values, context)[1]
         try:
-            for parameter in [] if self._problem else self.declaration.parameters:
-                parameter.add_to(self._request)
+            if not self._problem:
+                self._gather(outputs=False)
         except QgsProcessingException as error:
             self._problem = str(error)
         return True
@@ -104,6 +104,9 @@ class Algorithm(QgsProcessingAlgorithm):
 
         if self._problem:
             raise QgsProcessingException(self._problem)
+        # In the background this is another context, and only outputs that it knows get loaded.
+        self._request.context = context
+        self._gather(outputs=True)
         if self.declaration.run:
             result = self.declaration.run(self._request.arguments, feedback)
         else:
@@ -115,5 +118,10 @@ class Algorithm(QgsProcessingAlgorithm):
             if path and context.willLoadLayerOnCompletion(path):
                 from .styling import style_when_loaded
 
-                style_when_loaded(context.layerToLoadOnCompletionDetails(path))
+                style_when_loaded(context.layerToLoadOnCompletionDetails(path), output.name())
         return {name: value for name, value in results.items() if name in declared}
+
+    def _gather(self, outputs: bool) -> None:
+        for parameter in self.declaration.parameters:
+            if self.parameterDefinition(parameter.name).isDestination() == outputs:
+                parameter.add_to(self._request)

@@ -9,6 +9,8 @@ from qgis import core
 
 from ..hsi_processing import options
 
+FIELD_WIDGET = {"widget_wrapper": {"class": f"{__package__}.field_widget.Factory"}}
+
 
 @dataclass
 class Request:
@@ -89,10 +91,9 @@ class Text(Parameter):
 
 class Field(Text):
     def create(self) -> Any:
-        return core.QgsProcessingParameterField(self.name, self.label, None, "LABELS")
-
-    def accepts(self, definition: Any, value: Any, context: Any) -> bool:
-        return True  # the engine's message lists the fields
+        definition = super().create()
+        definition.setMetadata(FIELD_WIDGET)
+        return definition
 
 
 class Switch(Parameter):

@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication, QgsProcessingException
+from qgis.PyQt.QtGui import QIcon
 
+from . import settings
 from .interpreter import find_interpreter
-from .provider import Provider
+from .provider import ICON, Provider
 
 
 class Plugin:
@@ -24,6 +26,8 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        # Only the desktop has an options dialog, and importing Processing slows qgis_process.
+        settings.register(QIcon(ICON))
         try:
             find_interpreter()
         except QgsProcessingException:
@@ -33,20 +37,25 @@ class Plugin:
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             self.provider = None
+        if self.iface is not None:
+            settings.unregister()
 
     def _offer_setup(self) -> None:
         from qgis.PyQt.QtWidgets import QPushButton
 
         bar = self.iface.messageBar()
-        message = bar.createMessage("HSI Toolbox", "One step is left: set up its Python packages.")
-        button = QPushButton("Set up…", message)
+        self._offer = bar.createMessage(
+            "HSI Toolbox", "One step is left: set up its Python packages."
+        )
+        button = QPushButton("Set up…", self._offer)
+        # A method, because Python could collect a local function while Qt still refers to it.
+        button.clicked.connect(self._open_setup)
+        self._offer.layout().addWidget(button)
+        bar.pushWidget(self._offer, Qgis.MessageLevel.Info, 0)
 
-        def open_setup() -> None:
-            import processing
+    def _open_setup(self) -> None:
+        import processing
 
-            bar.popWidget(message)
-            processing.execAlgorithmDialog("hsi:setup")
-
-        button.clicked.connect(open_setup)
-        message.layout().addWidget(button)
-        bar.pushWidget(message, Qgis.MessageLevel.Info, 0)
+        self._dialog = processing.createAlgorithmDialog("hsi:setup")
+        self._dialog.show()
+        self.iface.messageBar().popWidget(self._offer)

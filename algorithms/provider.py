@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..hsi_processing import options
-from . import PLUGIN_FOLDER, settings
+from . import PLUGIN_FOLDER
 from .algorithm import Algorithm
 from .declarations import DECLARATIONS
+from .parameters import FIELD_WIDGET
 
 ICON = str(PLUGIN_FOLDER / "icon.svg")
 
@@ -32,23 +32,13 @@ class Provider(QgsProcessingProvider):
     def svgIconPath(self) -> str:
         return ICON
 
-    def load(self) -> bool:
-        # Only the desktop has an options dialog, and importing Processing slows qgis_process.
-        self._has_settings = "processing" in sys.modules
-        if self._has_settings:
-            settings.register(self.icon())
-        return True
-
-    def unload(self) -> None:
-        if self._has_settings:
-            settings.unregister()
-
     def loadAlgorithms(self) -> None:
         for declaration in DECLARATIONS:
             self.addAlgorithm(Algorithm(declaration))
         for path in sorted((Path(__file__).parent / "workflows").glob("*.model3")):
             workflow = QgsProcessingModelAlgorithm()
             if workflow.fromFile(str(path)):
+                workflow.parameterDefinition("FIELD").setMetadata(FIELD_WIDGET)
                 self.addAlgorithm(workflow)
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:

@@ -50,4 +50,4 @@ def unregister() -> None:
     from processing.core.ProcessingConfig import ProcessingConfig
 
     for name in SETTINGS:
-        ProcessingConfig.removeSetting(name)
+        ProcessingConfig.settings.pop(name, None)

@@ -11,6 +11,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..hsi_processing import options
 
+ON_TOP = {"OUTPUT": 1, "LABELS": 2}
 STRETCH = 0.02, 0.98
 STRETCH_SAMPLE = 100_000
 _alive: list[Styler] = []  # QGIS owns these, but Python must not collect their Python halves
@@ -22,7 +23,8 @@ class Styler(core.QgsProcessingLayerPostProcessorInterface):
             style(layer)
 
 
-def style_when_loaded(details: Any) -> None:
+def style_when_loaded(details: Any, output: str) -> None:
+    details.layerSortKey = ON_TOP.get(output, 0)  # ignored before QGIS 3.32
     _alive.append(Styler())
     details.setPostProcessor(_alive[-1])
 

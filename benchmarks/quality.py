@@ -7,7 +7,6 @@ with cube.tif, labels.tif and perhaps block_splits.tif (a band for each split: 1
 import argparse
 import logging
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -62,16 +61,12 @@ def splitters(name: str, cube: Path, labels: Path) -> Iterator[tuple[str, Splitt
         yield title, partial(drawn, method="random", **choices)
 
 
-def classification(
-    cube: Path, split: Splitter, seed: int, folder: Path
-) -> tuple[float, float, float]:
+def classification(cube: Path, split: Splitter, seed: int, folder: Path) -> tuple[float, float]:
     train, test, mapped = (folder / name for name in ("train.tif", "test.tif", "map.tif"))
     for path in (train, test):
         path.unlink(missing_ok=True)
     split(seed, train, test)
-    start = time.perf_counter()
     hsi.classify(cube, train, mapped, seed=seed)
-    seconds = time.perf_counter() - start
     opened = Cube(cube).choose(None)
     sample, sides = z_scores(opened), []
     for path in (train, test):
@@ -81,7 +76,6 @@ def classification(
     return (
         100 * SVC(C=100).fit(*sides[0]).score(*sides[1]),
         100 * hsi.accuracy(mapped, test).oa,
-        seconds,
     )
 
 
@@ -107,14 +101,14 @@ def main() -> None:
     for labels in sorted(arguments.data.glob("*/labels.tif")) if arguments.data else []:
         scenes[labels.parent.name] = labels.with_name("cube.tif"), labels
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(["Scene", "Split", "SVM, OA", "hsi:classify, OA", "Seconds"], [])
+        print_table(["Scene", "Split", "SVM, OA", "hsi:classify, OA"], [])
         for name, (cube, labels) in scenes.items():
             for title, split in splitters(name, cube, labels):
                 means = np.mean(
                     [classification(cube, split, seed, Path(scratch)) for seed in arguments.seeds],
                     axis=0,
                 )
-                print_row([name, title, f"{means[0]:.1f}", f"{means[1]:.2f}", f"{means[2]:.1f}"])
+                print_row([name, title, f"{means[0]:.1f}", f"{means[1]:.2f}"])
         print()
         print_table(
             ["Scene", "k-means, OA", "hsi:cluster, OA", "k-means, kappa", "hsi:cluster, kappa"], []

@@ -133,6 +133,13 @@ def learning() -> Iterator[Case]:
         ["forest", cube, THEIRS, labels(5000)],
         map_scores,
     )
+    hsi.split_labels(pines, pine_labels, train, test, method="random", train_fraction=0.1)
+    yield Case(
+        "classify, Indian Pines, 10%",
+        "classify",
+        files | {"input": pines, "labels": train},
+        ["forest", pines, THEIRS, train],
+    )
     mapped = hsi.predict(features, knn, FOLDER / "map.tif").output
     yield Case(
         "accuracy",

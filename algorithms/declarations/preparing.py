@@ -23,7 +23,7 @@ ALL = [
         "Set up the engine",
         START,
         "Installs the Python packages that HSI Toolbox needs, once. They go into a private "
-        "folder in your QGIS profile (about 1.5 GB with torch), and QGIS's own Python is not "
+        "folder in your QGIS profile (about 2 GB with torch), and QGIS's own Python is not "
         "changed. It is safe to cancel and to run again.",
         "install, packages, dependencies, pip",
         [

@@ -8,8 +8,9 @@ import numpy as np
 import psutil
 import pytest
 from qgis import core
-from qgis.PyQt.QtCore import QLocale, Qt
+from qgis.PyQt.QtCore import QEventLoop, QLocale, Qt
 from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtWidgets import QDialog
 from rasters import corners, quadrants, read, read_csv, write
 
 import hsi_processing as hsi
@@ -151,6 +152,42 @@ def test_cubes_load_in_natural_colour_and_components_in_order(run, sample):
         assert renderer.redContrastEnhancement().maximumValue() < np.nanmax(
             read(f"{algorithm}.tif")[:, :, bands[0] - 1]
         )
+
+
+def test_results_of_a_background_task_are_marked_for_loading(qgis, sample):
+    context, feedback = core.QgsProcessingContext(), core.QgsProcessingFeedback()
+    output = core.QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", core.QgsProject.instance())
+    algorithm = core.QgsApplication.processingRegistry().algorithmById("hsi:pca")
+    task = core.QgsProcessingAlgRunnerTask(
+        algorithm, {"INPUT": str(sample[0]), "OUTPUT": output}, context, feedback
+    )
+    loop = QEventLoop()
+    task.executed.connect(loop.quit)
+    core.QgsApplication.taskManager().addTask(task)
+    loop.exec()
+    (details,) = context.layersToLoadOnCompletion().values()
+    assert details.name == "Principal components"
+    assert details.postProcessor()
+
+
+def test_the_field_list_follows_the_labels_even_to_a_raster(qgis, run):
+    from processing.gui.wrappers import WidgetWrapperFactory
+
+    context, dialog = core.QgsProcessingContext(), QDialog()
+    context.setProject(core.QgsProject.instance())
+    vector, raster = scratch_layer("a"), str(write("labels.tif", CLASSES).absolute())
+    for name in ("hsi:classify", "hsi:Best normalization and k-means"):
+        algorithm = core.QgsApplication.processingRegistry().createAlgorithmById(name)
+        labels, field = (
+            WidgetWrapperFactory.create_wrapper(algorithm.parameterDefinition(p), dialog)
+            for p in ("LABELS", "FIELD")
+        )
+        widgets = [wrapper.createWrappedWidget(context) for wrapper in (labels, field)]
+        field.postInitialize([labels, field])
+        for source, expected in ((raster, None), (vector.id(), "kind")):
+            labels.setParameterValue(source, context)
+            assert field.parameterValue() == expected
+        assert widgets[1].count() == 1
 
 
 def test_nodata_set_on_the_layer_counts(run):

@@ -1,0 +1,72 @@
+"""The list of class fields, which follows the layer chosen as LABELS.
+
+FIELD is a text parameter with this widget, because QGIS's own field parameter crashes QGIS (3.22 and
+3.44 alike) when the layer that it follows is a raster.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingContext, QgsProcessingUtils, QgsProject, QgsVectorLayer
+from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper, QgsGui, QgsProcessingGui
+from qgis.PyQt.QtWidgets import QComboBox
+
+
+class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
+    def createWidget(self) -> QComboBox:
+        box = QComboBox()
+        box.setEditable(True)
+        box.setToolTip(self.parameterDefinition().toolTip())
+        box.currentTextChanged.connect(self._changed)
+        return box
+
+    @property
+    def _box(self) -> QComboBox:
+        return self.wrappedWidget()  # the object that `createWidget` returned does not stay valid
+
+    def _changed(self) -> None:
+        self.widgetValueHasChanged.emit(self)
+
+    def setWidgetValue(self, value: Any, context: Any) -> None:
+        self._box.setCurrentText(value if isinstance(value, str) else "")
+
+    def widgetValue(self) -> str | None:
+        return self._box.currentText() or None
+
+    def postInitialize(self, wrappers: list[Any]) -> None:
+        for wrapper in wrappers:
+            if wrapper.parameterDefinition().name() == "LABELS":
+                wrapper.widgetValueHasChanged.connect(self._follow)
+                self._follow(wrapper)
+
+    def _follow(self, parent: Any) -> None:
+        context = QgsProcessingContext()
+        context.setProject(QgsProject.instance())
+        layer = QgsProcessingUtils.mapLayerFromString(str(parent.parameterValue() or ""), context)
+        fields = layer.fields().names() if isinstance(layer, QgsVectorLayer) else []
+        names, chosen = [name for name in fields if name != "fid"], self._box.currentText()
+        self._box.clear()
+        self._box.addItems(names)
+        self._box.setCurrentText(
+            chosen if chosen in fields else names[0] if len(names) == 1 else ""
+        )
+
+
+class Factory:
+    """Processing makes a parameter's widget by calling the class that its metadata names."""
+
+    def __new__(cls, parameter: Any, dialog: Any, *cell: int) -> Any:
+        from processing.gui.wrappers import dialogTypes
+
+        kinds = QgsProcessingGui.WidgetType
+        kind = dialogTypes.get(type(dialog).__name__, kinds.Standard)
+        if kind == kinds.Modeler:  # where there is no layer yet to take fields from
+            registry = QgsGui.processingGuiRegistry()
+            widget = registry.createModelerParameterWidget(
+                dialog.model, dialog.childId, parameter, dialog.context
+            )
+        else:
+            widget = FieldWidget(parameter, kind)
+        widget.setDialog(dialog)
+        return widget
