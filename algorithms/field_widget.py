@@ -1,7 +1,7 @@
 """The list of class fields, which follows the layer chosen as LABELS.
 
-FIELD is a text parameter with this widget, because QGIS's own field parameter crashes QGIS (3.22 and
-3.44 alike) when the layer that it follows is a raster.
+FIELD is a text parameter with this widget, because QGIS's own field parameter crashes QGIS (3.22
+and 3.44 alike) when the layer that it follows is a raster.
 """
 
 from __future__ import annotations

@@ -29,9 +29,11 @@ class Cluster:
         self.client = Client(self.address, set_as_default=False)
 
     def _start(self, *words: str, **options: Any) -> subprocess.Popen[bytes]:
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        quiet = subprocess.DEVNULL
         self.processes.append(
-            subprocess.Popen([*DASK, *words, *LOOPBACK], **{"cwd": self.folder} | quiet | options)
+            subprocess.Popen(
+                [*DASK, *words, *LOOPBACK], stdout=quiet, stderr=quiet, cwd=self.folder, **options
+            )
         )
         return self.processes[-1]
 

@@ -48,7 +48,7 @@ def timed(
             output.unlink(missing_ok=True)
         words = [sys.executable, "-c", MEASURE, *map(str, command)]
         finished = subprocess.run(
-            words, env=ENVIRONMENT | (environment or {}), capture_output=True, text=True
+            words, env={**ENVIRONMENT, **(environment or {})}, capture_output=True, text=True
         )
         if finished.returncode:
             raise RuntimeError(finished.stderr)

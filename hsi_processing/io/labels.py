@@ -102,7 +102,8 @@ def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
 
     if not len(table):
         raise HsiError(
-            "The labels have no features with a geometry: check any filter or selection."
+            "The labels have no features with a geometry: check any filter or selection and, in "
+            "a table, that coordinates have no thousands separators."
         )
     column = table[
         _field_name(field, [name for name in table.columns[:-2] if name not in ("fid", "hsi_row")])

@@ -1,6 +1,7 @@
 """Class ids, names and colours, and where a class raster keeps them."""
 
 import json
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,8 +25,8 @@ ATTRIBUTES = (  # name, GDAL's code for its type, and for its use
 
 
 def name_key(name: str) -> str:
-    """What is left of a name without stray spaces and letter case."""
-    return " ".join(name.split()).casefold()
+    """What is left of a name without stray spaces, letter case and ways of encoding an accent."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ DIRECT_READS = {"GTIFF_DIRECT_IO": True, "GDAL_ONE_BIG_READ": True}
 # GDAL's cache, as a share of the memory budget. A VRT is read band by band, so the cache must
 # hold all that lies under a box, or an interleaved source is decoded again for every band.
 CACHE_SHARE, VRT_CACHE_SHARE = 0.06, 0.4
+LARGEST = np.float32(1e30)  # beyond it are only nodata values that lost their declaration
 
 
 def window_of(box: Box) -> Window:
@@ -113,11 +114,11 @@ class Reader:
             return dataset.read_masks(1, window=window_of(box)) > 0
 
     def missing(self, pixels: NDArray[Any]) -> Mask | None:
-        """Pixels × bands: which values are nodata or not finite. None where none is."""
+        """Pixels × bands: which are nodata, not finite or absurdly large. None where none is."""
         low, high = pixels.min(), pixels.max()
         missing = None
-        if not max(-float(low), float(high)) <= np.finfo(np.float32).max:  # NaN is caught too
-            missing = ~(np.abs(pixels) <= np.finfo(np.float32).max)
+        if not max(-float(low), float(high)) <= LARGEST:  # NaN is caught too
+            missing = ~(np.abs(pixels) <= LARGEST)
         for value, bands in self._nodata:
             if not (value < low or value > high):
                 found = pixels == value if bands.all() else (pixels == value) & bands

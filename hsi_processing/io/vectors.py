@@ -21,7 +21,7 @@ VECTOR_SUFFIXES = (".gpkg", ".shp", ".geojson", ".json", ".csv", ".fgb", ".kml",
 CSV_OPTIONS = {
     "X_POSSIBLE_NAMES": "x,lon,long,longitude,east,easting",
     "Y_POSSIBLE_NAMES": "y,lat,latitude,north,northing",
-    "KEEP_GEOM_COLUMNS": "YES",
+    "encoding": "utf-8",
 }
 
 
@@ -54,6 +54,8 @@ def read_features(source: Any, grid: Grid) -> Any:
     # Parts are repaired one by one: where two overlap, both still count.
     parts, owners = shapely.get_parts(shapes, return_index=True)
     present = ~shapely.is_empty(parts)
+    if lacking := len(frame) - len(np.unique(owners[present])):
+        log.warning("Dropped %d features with no geometry, or no readable coordinates.", lacking)
     table = frame.drop(columns=frame.geometry.name).iloc[owners[present]]
     return table.assign(_shape=shapely.make_valid(parts[present]), _feature=owners[present])
 

@@ -40,6 +40,7 @@ def test_class_values_as_people_type_them(caplog):
     assert counts(corners("Oak wood", " oak  WOOD ", "Oak wood", None)) == {"Oak wood": 48}
     assert "Dropped 1 features with no class" in caplog.text
     assert counts(corners(0.0, 7.0, np.nan, -1.0)) == {"-1": 16, "0": 16, "7": 16}
+    assert counts(corners("Forêt", "Fore\u0302t")) == {"Forêt": 32}
     assert counts(corners("10", "2", " 2")) == {"2": 32, "10": 16}
     with pytest.raises(hsi.HsiError, match=r"such as 1\.5"):
         counts(corners(1.5, 2))

@@ -27,6 +27,14 @@ def test_mostly_missing_bands_go_and_lone_gaps_cost_only_their_pixel():
     assert "missing in most pixels" in Path("report.html").read_text("utf-8")
 
 
+def test_the_lowest_float_is_nodata_even_when_undeclared():
+    image = quadrants(bands=3)[0].astype(np.float32)
+    image[2, 2, 1] = np.finfo(np.float32).min
+    assert valid_in(write("in.tif", image)).all(axis=2).sum() == 575
+    with pytest.raises(hsi.HsiError, match="rescale it"):
+        valid_in(write("in.tif", image[3:] * 1e20))
+
+
 def test_alpha_and_mask_bands():
     image, shown = quadrants(bands=3)[0].astype(np.uint16), np.indices((24, 24))[0] > 4
     write("alpha.tif", np.dstack([image, shown * np.uint16(65535)]))

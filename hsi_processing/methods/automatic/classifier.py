@@ -23,7 +23,7 @@ from ..stage import Indices, Pixels
 from .views import Bases, Part, View
 
 SPECTRUM = Part("pca", 0, 1, 0.5)
-NEIGHBOURS = [Part("pca", len(SCALES) + side, 0.2, 0.5, 8) for side in range(len(SIDES))]
+NEIGHBOURS = [Part("pca", len(SCALES) + side, 0.25, 0.5, 20) for side in range(len(SIDES))]
 SHARP, SOFT, GAUSSIAN = Setting(False, 0.3, 0.01), Setting(False, 0.5, 0.3), Setting(True, 0.3, 0.1)
 
 

@@ -27,7 +27,7 @@ REGIONS = View(
 )
 COMPARED = [PLAIN, WHITENED, SMOOTHED, SMOOTHED_MNF]
 CLEAR, FAINT = 0.5, 0.3  # silhouettes
-COHERENT = 0.6  # kappa between the clusters of neighbouring pixels
+COHERENT = 0.5  # kappa between the clusters of neighbouring pixels
 SUGGESTED = range(2, 21)
 NEARLY_BEST = 0.92  # silhouettes favour few clusters, so the most that score nearly best are taken
 SAMPLE_SIZE = 10_000
@@ -73,15 +73,8 @@ def fit_clusters(scene: Scene, bases: Bases, count: int, seed: int) -> Clusterin
         (view for view in COMPARED if view in (PLAIN, WHITENED) or scores[view] > CLEAR),
         key=scores.__getitem__,
     )
-    if (
-        scores[view] < FAINT
-        and _coherence(
-            scene.through(*bases.stages(bases.weights(WHITENED))),
-            sample.positions,
-            centres[WHITENED],
-        )
-        > COHERENT
-    ):
+    plain = scene.through(*bases.stages(bases.weights(PLAIN)))
+    if scores[view] < FAINT and _coherence(plain, sample.positions, centres[PLAIN]) > COHERENT:
         view = REGIONS
     own, last = pixels[view], list[Stage]()
     if view not in (PLAIN, WHITENED):

@@ -22,7 +22,7 @@ class Part(NamedTuple):
     scale: int  # a row of `Smoothing.weights`; 0 is the pixel alone
     weight: float = 1  # the total deviation that it gets
     whitening: float = 0  # from 0, which keeps the components' variances, to 1, which evens them
-    count: int | None = None  # of leading components; None for all
+    leading: int | None = None  # how many components; None for all
 
 
 class View(NamedTuple):
@@ -43,7 +43,7 @@ class Bases:
         """As `Smoothing` takes them."""
         weights = np.zeros((len(SCALES) + len(SIDES), len(self.variances)), np.float32)
         for part in view.parts:
-            own = np.flatnonzero(self.is_mnf == (part.basis == "mnf"))[: part.count]
+            own = np.flatnonzero(self.is_mnf == (part.basis == "mnf"))[: part.leading]
             factors = self.variances[own] ** (-part.whitening / 2)
             weights[part.scale, own] = (
                 part.weight * factors / np.sqrt(factors**2 @ self.variances[own])

@@ -21,6 +21,7 @@ from ...options import MAX_TRAINING_PIXELS
 from ...runtime import log, phase
 from .call import Input
 
+MAX_VALUE = 1e16  # sums of squares must fit in float32
 MAX_TRAINING_VALUES = 40_000_000  # pixels × bands: with working copies, about the memory budget
 
 
@@ -41,6 +42,10 @@ class Source:
 def open_source(input: Input, mask: Input, bands: str | None) -> Source:
     with phase(0, 0.15):
         cube = Cube(input, mask).choose(bands)
+    if np.abs(cube.sample.pixels).max() > MAX_VALUE:
+        raise HsiError(
+            f"{cube.title} has values beyond {MAX_VALUE:g}: declare them as nodata, or rescale it."
+        )
     return Source(cube, _chain_of(cube))
 
 
