@@ -14,16 +14,17 @@ from qgis.PyQt.QtWidgets import QComboBox
 
 
 class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
-    def createWidget(self) -> QComboBox:
-        box = QComboBox()
-        box.setEditable(True)
-        box.setToolTip(self.parameterDefinition().toolTip())
-        box.currentTextChanged.connect(self._changed)
-        return box
+    # Not `createWidget`: on its way back through C++, a widget made in Python gets a second
+    # Python object, and QGIS crashes when it is destroyed.
+    def createWrappedWidget(self, context: Any) -> QComboBox:
+        self._box = QComboBox()
+        self._box.setEditable(True)
+        self._box.setToolTip(self.parameterDefinition().toolTip())
+        self._box.currentTextChanged.connect(self._changed)
+        return self._box
 
-    @property
-    def _box(self) -> QComboBox:
-        return self.wrappedWidget()  # the object that `createWidget` returned does not stay valid
+    def wrappedWidget(self) -> QComboBox:
+        return self._box
 
     def _changed(self) -> None:
         self.widgetValueHasChanged.emit(self)
