@@ -67,9 +67,9 @@ class RasterOrVector(Raster):
     points: bool = True
 
     def create(self) -> Any:
-        kinds = [SOURCE.TypeRaster, SOURCE.TypeVectorPolygon] + [
-            SOURCE.TypeVectorPoint
-        ] * self.points
+        kinds = [SOURCE.TypeRaster, SOURCE.TypeVectorPolygon]
+        if self.points:
+            kinds.append(SOURCE.TypeVectorPoint)
         return core.QgsProcessingParameterMapLayer(self.name, self.label, types=kinds)
 
 
@@ -160,10 +160,8 @@ def _export_features(layer: Any, selected: bool, context: Any) -> str:
     path = core.QgsProcessingUtils.generateTempFilename("features.gpkg")
     choices = core.QgsVectorFileWriter.SaveVectorOptions()
     choices.driverName, choices.onlySelectedFeatures = "GPKG", selected
-    choices.layerOptions = [
-        "FID=hsi_row",
-        "SPATIAL_INDEX=NO",
-    ]  # a field called fid need not be unique
+    # Under another name, because a layer's own field called fid need not be unique.
+    choices.layerOptions = ["FID=hsi_row", "SPATIAL_INDEX=NO"]
     failed, message, *_ = core.QgsVectorFileWriter.writeAsVectorFormatV3(
         layer, path, context.transformContext(), choices
     )

@@ -3,12 +3,16 @@
 Each runs as a whole process, file to file, and imports only what it needs.
 """
 
+import os
 import sys
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import rasterio
+
+BATCH = 128  # pixels; the fastest for torch on these scenes
 
 
 def load(path: str) -> tuple[Any, dict[str, Any]]:
@@ -170,15 +174,23 @@ def train_cnn(cube: str, output: str, labels: str, test: str) -> None:
 
 def predict_cnn(cube: str, output: str, saved: str) -> None:
     import torch
+    from threadpoolctl import threadpool_limits
 
     (x, grid), arrays = load(cube), list(np.load(saved).values())
     net = network(x.shape[1], len(arrays[-1])).eval()
     for weights, array in zip(net.parameters(), arrays[2:], strict=True):
         weights.data = torch.tensor(array).view_as(weights)
-    with torch.inference_mode():
-        batches = torch.from_numpy((x - arrays[0]) * arrays[1]).split(512)
-        classes = torch.cat([net(batch.contiguous()[:, None]).argmax(dim=1) for batch in batches])
-    save(output, classes.numpy().astype(np.uint8) + 1, grid)
+    classes = np.empty(len(x), np.uint8)
+
+    def classify(start: int) -> None:
+        batch = np.ascontiguousarray((x[start : start + BATCH] - arrays[0]) * arrays[1])
+        with torch.inference_mode():
+            classes[start : start + BATCH] = net(torch.from_numpy(batch)[:, None]).argmax(dim=1) + 1
+
+    torch.set_num_threads(1)  # whole batches share out far better than torch's own threads do
+    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(classify, range(0, len(x), BATCH)))
+    save(output, classes, grid)
 
 
 if __name__ == "__main__":

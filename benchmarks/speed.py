@@ -4,7 +4,6 @@ import argparse
 import json
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ import hsi_processing as hsi
 from hsi_processing.io.model_file import read_model
 from tools.headless import QgisProcess, profile_variables
 
+from . import scaling
 from .large_scenes import FOLDER, LAYOUTS, labels, scene
 from .scenes import indian_pines, print_row, print_table, read
 from .timing import Run, peer_call, python_call, timed
@@ -212,22 +212,6 @@ def measure(case: Case, profile: dict[str, str], repeats: int) -> list[str]:
     ]
 
 
-def dask_scaling() -> None:
-    from .cluster import local_cluster
-
-    cnn = hsi.train_cnn(scene(), labels(5000), FOLDER / "cnn.hsimodel", epochs=5).model
-    print()
-    print_table(["One-thread Dask workers", "CNN predict, s"], [])
-    for workers in (1, 2):
-        with local_cluster(workers) as cluster:
-            times = []
-            for _ in range(3):
-                start = time.perf_counter()
-                hsi.predict(scene(), cnn, OURS, scheduler=cluster.client)
-                times.append(time.perf_counter() - start)
-        print_row([workers, f"{min(times):.2f}"])
-
-
 def main() -> None:
     everything = ["passes", "layouts", "learning", "large", "dask"]
     parser = argparse.ArgumentParser(description=__doc__)
@@ -264,7 +248,7 @@ def main() -> None:
                 if arguments.only in case.title:
                     print_row(measure(case, profile, arguments.repeats))
     if "dask" in arguments.parts:
-        dask_scaling()
+        scaling.main()
 
 
 if __name__ == "__main__":

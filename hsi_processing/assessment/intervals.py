@@ -51,14 +51,15 @@ class Scores:
 def regions(places: Indices) -> list[Indices]:
     """Each pixel's region, for each of `HALVINGS`. `places` is pixels × (row, column)."""
     region = np.zeros(len(places), np.int64)
+    # In the smallest type that holds them, since 16 bits sort several times as fast.
+    axes = places.T.astype(np.min_scalar_type(places.max()), order="C")
     groups, found = [np.arange(len(places))], []
     for level in range(1, max(HALVINGS) + 1):
         halves = []
         for members in groups:
             if len(members) > 1:
-                here = places[members]
-                along = here[:, here.var(axis=0).argmax()]
-                members = members[np.argsort(along, kind="stable")]
+                widest = places[members[:: len(members) // 500 + 1]].var(axis=0).argmax()
+                members = members[np.argsort(axes[widest][members], kind="stable")]
             halves += np.array_split(members, min(len(members), 2))
         groups = halves
         if level in HALVINGS:

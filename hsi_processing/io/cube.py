@@ -27,6 +27,7 @@ from .store import MemoryStore, ScratchStore, open_store
 from .survey import MIN_BANDS_FOR_FILL, SAMPLE_SIZE, Survey, flat_pixels
 
 T = TypeVar("T")
+IMPORT = "hsi:importcube"  # the one step whose output is still a raw cube
 
 
 class Cube(Source):
@@ -54,7 +55,7 @@ class Cube(Source):
     def choose(self, text: str | None) -> "Cube":
         """Use the bands that BANDS names, less those that are flagged bad or mostly missing."""
         named = choose_bands(text or "", self.bands)
-        self._leave_out("not in BANDS", [band for band in self.bands if band not in set(named)])
+        self._leave_out("not in BANDS", sorted({*self.bands} - {*named}, key=lambda b: b.number))
         bands = self._leave_out("flagged bad", [band for band in named if band.bad], named)
         if empty := self._survey(bands):
             self._survey(self._leave_out("missing in most pixels", empty, bands))
@@ -85,10 +86,13 @@ class Cube(Source):
         with open_raster(self.name) as dataset:
             self.reader = Reader(dataset, [band.number for band in bands])
             self._scaling = read_scaling(dataset, bands)
-        store = open_store(self.reader, self.shape)
-        is_raw = self.tags.get("HSI_STEP", "hsi:importcube") == "hsi:importcube" and not any(
-            band.fingerprint for band in bands
-        )
+        self._occupied = self._tiles
+        boxes = self.plan(0, self.width)
+        # The survey fills the store, so a mosaic with boxes that it skips cannot have one.
+        is_whole = sum(box.height * box.width for box in boxes) == self.shape[0] * self.shape[1]
+        store = open_store(self.reader, self.shape) if is_whole else None
+        is_ours = self.tags.get("HSI_STEP", IMPORT) != IMPORT
+        is_raw = not is_ours and not any(band.fingerprint for band in bands)
         seek_fill = is_raw and self.width >= MIN_BANDS_FOR_FILL
 
         def survey(box: Box) -> Survey:
@@ -98,13 +102,9 @@ class Cube(Source):
             missing = self.reader.missing(block.stored)
             return Survey.of(block, missing, self._inside(box), self.shape, seek_fill)
 
-        self._occupied = self._tiles
-        self.survey = reduce(Survey.merge, self.run(survey, self.plan(0, self.width)))
-        self._store, self._occupied, self._fill = (
-            store,
-            self.survey.occupied,
-            list(self.survey.fill),
-        )
+        self.survey = reduce(Survey.merge, self.run(survey, boxes))
+        self._store, self._occupied = store, self.survey.occupied
+        self._fill = list(self.survey.fill)
         self.count = self.survey.complete - self.survey.fill_count
         self._has_gaps = self.survey.complete < self.shape[0] * self.shape[1]
         return [band for band, empty in zip(bands, self.survey.empty_bands, strict=True) if empty]

@@ -25,7 +25,8 @@ from .survey import MIN_BANDS_FOR_FILL, flat_pixels
 
 def tile_boxes(dataset: Any) -> list[Box]:
     """Where a raster can have data: under the sources of a VRT mosaic, else anywhere."""
-    text = dataset.tags(ns="xml:VRT").get("xml:VRT") if dataset.driver == "VRT" else None
+    has_gaps = dataset.driver == "VRT" and dataset.nodata is not None
+    text = dataset.tags(ns="xml:VRT").get("xml:VRT") if has_gaps else None
     places = parse_xml(text).iterfind("VRTRasterBand/*/DstRect") if text else []
     spans = {
         tuple(float(place.attrib[key]) for key in ("yOff", "xOff", "ySize", "xSize"))

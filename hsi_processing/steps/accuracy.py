@@ -77,10 +77,8 @@ def accuracy(
     overlap = 0 if trained is None else int((trained & on_data).sum())
     usable = on_data if trained is None or include_training else on_data & ~trained
     require_pixels(on_data, usable)
-    reference, own_classes = (
-        everything.only(usable).without_empty_classes(),
-        reading.classes[usable],
-    )
+    reference = everything.only(usable).without_empty_classes()
+    own_classes = reading.classes[usable]
     log.info("Reference pixels by class: %s.", reference.summary())
 
     if match == "auto":
@@ -104,8 +102,7 @@ def accuracy(
         notes.append(
             f"{unmapped:,} reference pixels lie where the map is nodata, and are not scored."
         )
-    if trained is not None:
-        notes += _nearness(raster, origin, places)
+    notes += _nearness(raster, origin, places)
     for note in notes:
         log.info("%s", note)
     log.info(
@@ -128,10 +125,9 @@ def accuracy(
     if report:
         from ..reports.accuracy import accuracy_report
 
+        title = "Map" if match == "none" else "Clusters, as their classes"
         pictures = {
-            "Map" if match == "none" else "Clusters, as their classes": np.append(
-                matching.targets, -1
-            )[reading.picture],
+            title: np.append(matching.targets, -1)[reading.picture],
             "Reference pixels scored": thumbnail_of_pixels(
                 raster.grid.shape, reference.positions, reference.classes
             ),
@@ -175,9 +171,10 @@ def _from_sample(
 
 
 def _nearness(raster: Overlay, origin: Origin, places: Indices) -> list[str]:
-    if not origin.training:
+    if not origin.records:
         return []
-    targets = places_of(origin.training.on(raster.grid), raster.grid.width)
+    positions = np.concatenate([record.on(raster.grid) for record in origin.records])
+    targets = places_of(positions, raster.grid.width)
     if not len(targets):
         return ["The model was trained outside this map."]
     distances = distances_to(targets, places[:: -(-len(places) // MAX_DISTANCES)])

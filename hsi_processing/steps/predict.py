@@ -15,6 +15,7 @@ from ..methods.moments import Moments, divisor
 from ..methods.normalization import Cosine, Normalization, Scaling, fit_normalization
 from ..methods.scene import FeatureStage, Scene
 from ..methods.spread import Spread
+from ..methods.stage import Pixels
 from ..runtime import log, phase
 from .shared.apply import feature_stages, write_features, write_map
 from .shared.call import Input, Output, as_path, step
@@ -87,8 +88,9 @@ def _check_scene(cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]
     spread, pixels = chain.spreads.get(done), cube.sample.pixels
     if spread is None:
         return 0.0  # the raster has been through every stage already
-    if stages and isinstance(stages[0], Cosine):  # which makes any scale and gain harmless
-        pixels = pixels * np.float32(1 / spread.compare(pixels).magnitude)
+    ignores_gain = bool(stages) and isinstance(stages[0], Cosine)
+    if ignores_gain:
+        pixels = pixels * np.float32(1 / (spread.compare(pixels).magnitude or 1))
     comparison = spread.compare(pixels)
     if comparison.on_another_scale:
         raise HsiError(
@@ -100,7 +102,7 @@ def _check_scene(cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]
         f"{100 * comparison.unfamiliar:.1f}% of the pixels lie outside the spread of the training "
         "scene"
     )
-    if comparison.gain and not (stages and isinstance(stages[0], Cosine)):
+    if comparison.gain and not ignores_gain:
         log.warning(
             "The scene is systematically shifted from the training scene, like a gain of %+.1f%%, "
             "and %s. %s.",
@@ -127,15 +129,13 @@ def _refitted(
     first = stages[0] if stages else None
     if isinstance(first, Normalization) and first.method not in ("cosine", "none"):
         log.info("Refitted the %s normalization on this scene.", first.method)
-        return [
-            fit_normalization(Scene(cube), first.method, first.ties, first.percentile),
-            *stages[1:],
-        ], unfamiliar
+        refitted = fit_normalization(Scene(cube), first.method, first.ties, first.percentile)
+        return [refitted, *stages[1:]], unfamiliar
     log.info("Gave each band the mean and deviation that it had in the training scene.")
     return [matching, *stages], unfamiliar
 
 
-def _matching(pixels: np.ndarray, spread: Spread) -> Scaling:
+def _matching(pixels: Pixels, spread: Spread) -> Scaling:
     moments = Moments.of(pixels, cross=False)
     unit = divisor(moments.deviation) / spread.deviation
     return Scaling(

@@ -75,6 +75,18 @@ def test_a_map_without_tags_needs_training_to_be_named():
     assert re.search('class="headline">[^<]*overlap with training pixels is unknown', page())
 
 
+def test_training_adds_to_the_maps_own_record():
+    knn_map(corners(1, 2, 3, 4))
+    more = features((box(8, 8, 2, 2), 1))
+    assert hsi.accuracy("map.tif", write("truth.tif", CLASSES), training=more).excluded == 68
+
+
+def test_two_classes_with_one_name_stay_apart():
+    symbology = {1: ("Forest", ""), 2: ("Forest", "")}
+    hsi.classify(write("cube.tif", IMAGE), corners(1, 2, 3, 4), "map.tif", symbology=symbology)
+    assert hsi.accuracy("map.tif", write("truth.tif", CLASSES), symbology=symbology).oa == 1
+
+
 def test_names_are_matched_when_the_reference_lacks_a_class():
     knn_map(corners("a", "b", "c", "d"))
     assert (

@@ -63,3 +63,8 @@ def test_tiles_that_do_not_belong():
         )
     with pytest.raises(hsi.HsiError, match=r"c\.tif is not on a map grid"):
         hsi.mosaic([first, write("c.tif", IMAGE, **NOWHERE)], "all.vrt")
+
+
+def test_a_small_mosaic_has_no_pixels_between_its_tiles():
+    hsi.mosaic([tile("a.tif", IMAGE, 0, 0), tile("b.tif", IMAGE, 500, 500)], "all.vrt")
+    assert (read(hsi.kmeans("all.vrt", "map.tif", clusters=4).output) > 0).sum() == 2 * 576

@@ -122,12 +122,12 @@ def write_map(
 
     def classify(block: Block) -> Any:
         if not (confidence or probabilities):
-            return block.box, block.spread(block.apply(classifier.predict), -1), []
+            return block.box, block.spread(block.apply(classifier.predict).astype(np.int16), -1), []
         shares = block.apply(classifier.probabilities)
         wanted = [shares.max(axis=1)] * bool(confidence) + [shares] * bool(probabilities)
         return (
             block.box,
-            block.spread(shares.argmax(axis=1), -1),
+            block.spread(shares.argmax(axis=1).astype(np.int16), -1),
             [block.spread(part, np.nan) for part in wanted],
         )
 

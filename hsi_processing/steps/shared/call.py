@@ -149,13 +149,9 @@ def algorithm_id() -> str:
 
 def provenance() -> dict[str, str]:
     """Tags that record the running step. Outputs get passed on, so folders are left out."""
-    named = {
-        name: Path(value).name
-        if isinstance(value, str) and name.lower() in (*INPUTS, *RASTER_OUTPUTS, "report")
-        else value
-        for name, value in parameters().items()
-        if not isinstance(value, list)
-    }
+    named = {name: value for name, value in parameters().items() if not isinstance(value, list)}
+    for name in named.keys() & {name.upper() for name in (*INPUTS, *RASTER_OUTPUTS, "report")}:
+        named[name] = Path(str(named[name]).split("?")[0]).name  # a URL's query may hold a key
     return {
         "HSI_STEP": algorithm_id(),
         "HSI_PARAMETERS": json.dumps(named),

@@ -34,7 +34,7 @@ UNKNOWN_OVERLAP = (
 class Origin:
     """What is known of how a map was made."""
 
-    training: Training | None
+    records: list[Training]  # of training pixels that can be found on its grid
     legend: Legend | None  # from TRAINING
     is_clusters: bool
 
@@ -49,31 +49,36 @@ def open_map(source: Input, grid: Grid | None = None) -> Overlay:
 
 
 def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class: bool) -> Origin:
-    """From TRAINING (a model, or training labels) where it is given, else from the map's tags."""
-    is_clusters = "HSI_CLUSTERS" in raster.tags
-    if training is None:
-        text = raster.tags.get("HSI_TRAINING")
-        return Origin(Training.from_text(text) if text else None, None, is_clusters)
-    if isinstance(training, str | Path) and (
-        Path(training).suffix == ".hsimodel" or zipfile.is_zipfile(training)
-    ):
+    """From the map's own tags, and from TRAINING: a model, or the training labels."""
+    text, is_clusters = raster.tags.get("HSI_TRAINING"), "HSI_CLUSTERS" in raster.tags
+    records, legend = [Training.from_text(text)] if text else [], None
+    if isinstance(training, str | Path) and _is_model(training):
         model = read_model(training)
-        if not model.legend:
+        if not (legend := model.legend):
             raise HsiError(
                 "TRAINING is a model of features: give the classifier's model, or its labels."
             )
-        return Origin(model.training, model.legend, not model.training)
-    labels = read_labels(training, raster.grid, field, zero_is_class)
-    return Origin(Training(raster.grid, labels.positions, None), labels.legend, is_clusters)
+        records += [model.training] if model.training else []
+        is_clusters |= not records
+    elif training is not None:
+        labels = read_labels(training, raster.grid, field, zero_is_class)
+        records.append(Training(raster.grid, labels.positions, None))
+        legend = labels.legend
+    scene = raster.tags.get("HSI_SCENE")
+    return Origin(
+        [one for one in records if one.is_comparable(raster.grid, scene)], legend, is_clusters
+    )
+
+
+def _is_model(path: str | Path) -> bool:
+    return Path(path).suffix == ".hsimodel" or zipfile.is_zipfile(path)
 
 
 def trained_on(raster: Overlay, origin: Origin, positions: Indices) -> Mask | None:
     """Which of some pixels the map's model was trained on. None where that is unknown."""
-    if not origin.training:
+    if not origin.records:
         return np.zeros(len(positions), bool) if origin.is_clusters else None
-    if not origin.training.is_comparable(raster.grid, raster.tags.get("HSI_SCENE")):
-        return None
-    return origin.training.covers(raster.grid, positions)
+    return np.logical_or.reduce([one.covers(raster.grid, positions) for one in origin.records])
 
 
 @dataclass(frozen=True)
@@ -159,7 +164,10 @@ def _match_by_name_or_id(ours: Legend, reference: Labels) -> tuple[list[int], st
     theirs = reference.legend
     if ours.is_named and theirs.is_named:
         by_name = {name_key(name): index for index, name in enumerate(theirs.names)}
-        targets = [by_name.get(name_key(name), -1) for name in ours.names]
+        # Two classes may share a name, and are then told apart by their ids.
+        by_both = {(name_key(name), theirs.ids[at]): at for at, name in enumerate(theirs.names)}
+        keys = zip(map(name_key, ours.names), ours.ids, strict=True)
+        targets = [by_both.get(key, by_name.get(key[0], -1)) for key in keys]
         if max(targets) >= 0:
             return targets, "by name"
         if reference.is_text:
