@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import rasterio
 
-BATCH = 128  # pixels; the fastest for torch on these scenes
+BATCH = 512  # pixels
 
 
 def load(path: str) -> tuple[Any, dict[str, Any]]:
