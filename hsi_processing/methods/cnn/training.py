@@ -39,7 +39,8 @@ def fit_cnn(
 ) -> tuple[Cnn, History]:
     """`held` pixels only validate. The weights are those of the epoch that validated best."""
     recipe = Tuned() if recipe_name == "tuned" else Paper()
-    centre, unit = np.asarray(recipe.centre_and_unit(pixels), np.float32)
+    with _one_thread():
+        centre, unit = np.asarray(recipe.centre_and_unit(pixels), np.float32)
     scale = 1 / unit
     validated = np.flatnonzero(held)
     taught, checked = (

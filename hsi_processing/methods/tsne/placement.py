@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ...errors import HsiError
 from ..linear import principal_axes
@@ -57,6 +58,8 @@ class Placement(Transform):
         return np.where(squares[0] < SAME_PIXEL, near[:, 0], place).T
 
 
+# The descent magnifies any rounding, and that of BLAS depends on its threads.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit_tsne(
     pixels: Pixels, dimensions: int, perplexity: float, standardize: bool
 ) -> tuple[Placement, float]:
