@@ -22,6 +22,11 @@ dependencies:
   - numba
   - matplotlib-base
   - jinja2
+  - affine
+  - shapely
+  - pandas
+  - tqdm
+  - typing_extensions
   - pytorch * cpu*
   - distributed
   # Formats that conda-forge's GDAL loads as plugins
@@ -33,9 +38,13 @@ dependencies:
   - pytest
   - pytest-xdist
   - hypothesis
+  - xarray
+  - rioxarray
   - opentsne
   - psutil
   - ruff
   - mypy
   - bandit
   - pip
+  - pip:
+      - import-linter
