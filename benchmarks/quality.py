@@ -17,10 +17,10 @@ from sklearn.svm import SVC
 
 import hsi_processing as hsi
 from hsi_processing.assessment.matching import matched_confusion
+from hsi_processing.core.sampling import Sample
+from hsi_processing.core.scene import Scene
 from hsi_processing.io.cube import Cube
 from hsi_processing.io.labels import read_labels
-from hsi_processing.methods.sampling import Sample
-from hsi_processing.methods.scene import Scene
 
 from .scenes import indian_pines, print_row, print_table, read, write_like
 

@@ -6,9 +6,9 @@ Each step is imported on first use, so that a program pays only for the steps th
 from importlib import import_module
 from typing import Any
 
-from .errors import HsiError
+from .core.errors import HsiError
+from .core.runtime import settings
 from .options import VERSION as __version__
-from .runtime import settings
 
 STEPS = (
     "accuracy",

@@ -16,10 +16,10 @@ from typing import Any
 
 import hsi_processing
 
-from .errors import HsiError, UnopenableRaster
+from .core.errors import HsiError, UnopenableRaster
+from .core.runtime import log, settings
 from .io.staging import discard_drafts
 from .options import EVENT_PREFIX
-from .runtime import log, settings
 
 _speaking = threading.Lock()
 
@@ -61,7 +61,7 @@ def main() -> int:
     log.addHandler(Relay())
     log.setLevel(logging.INFO)
     try:
-        from .steps.shared.call import originals
+        from .pipeline.call import originals
 
         originals.set(request["originals"])
         with settings(**request["settings"], on_progress=lambda done: emit(progress=done)):

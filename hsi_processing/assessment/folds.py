@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..methods.stage import Indices, Mask
+from ..core.stage import Indices, Mask
 from .geometry import squares
 
 FOLDS = 5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..methods.stage import Indices
+from ..core.stage import Indices
 from .confusion import Confusion, cross_table
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, stdtr
 
-from ..methods.stage import Indices, Mask
+from ..core.stage import Indices, Mask
 from .intervals import regions
 
 

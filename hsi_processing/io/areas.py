@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..methods.block import Box
+from ..core.block import Box
 from .grid import Grid
 
 NODES = 49  # a side of the lattice on which true areas are measured

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import HsiError
+from ..core.errors import HsiError
 from ..options import MAX_BANDS
 
 NUMERIC = {

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from rasterio.enums import ColorInterp
 
-from ..errors import HsiError
-from ..methods.bands import Band, wavelengths_of
-from ..methods.stage import Pixels
+from ..core.bands import Band, wavelengths_of
+from ..core.errors import HsiError
+from ..core.stage import Pixels
 from ..options import MAX_BANDS
 
 NANOMETRES_IN = {"nm": 1, "nanometers": 1, "um": 1e3, "µm": 1e3, "μm": 1e3, "micrometers": 1e3}

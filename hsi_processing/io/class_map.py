@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import HsiError
-from ..methods.block import Box
-from ..methods.stage import Indices
-from ..methods.thumbnail import Thumbnail
+from ..core.block import Box
+from ..core.errors import HsiError
+from ..core.stage import Indices
 from ..options import MAX_CLASSES
+from ..reports.thumbnail import Thumbnail
 from .grid import Grid
 from .layout import plan_boxes
 from .legend import Legend, write_class_table

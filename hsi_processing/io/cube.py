@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import HsiError
-from ..executor import on_threads
-from ..methods.bands import Band, choose_bands, describe
-from ..methods.block import Block, Box, scaled, take_pixels
-from ..methods.sampling import Sample
-from ..methods.scene import Scene, Source
-from ..methods.stage import Mask
-from ..runtime import current, log
+from ..core.bands import Band, choose_bands, describe
+from ..core.block import Block, Box, scaled, take_pixels
+from ..core.errors import HsiError
+from ..core.executor import on_threads
+from ..core.runtime import current, log
+from ..core.sampling import Sample
+from ..core.scene import Scene, Source
+from ..core.stage import Mask
 from .band_tags import read_bands, read_scaling
 from .dataset import can_open, open_raster
 from .grid import Grid
@@ -44,7 +44,7 @@ class Cube(Source):
         self._mask = None if mask is None else open_mask(mask, self.grid)
         self._store: MemoryStore | ScratchStore | None = None
         if client := current().scheduler:
-            from ..dask_executor import require_visible
+            from ..core.dask_executor import require_visible
 
             require_visible(client, self.name, can_open)
 
@@ -168,7 +168,7 @@ class Cube(Source):
 
     def run(self, task: Callable[[Box], T], boxes: list[Box]) -> Iterable[T]:
         if client := current().scheduler:
-            from ..dask_executor import on_cluster
+            from ..core.dask_executor import on_cluster
 
             return on_cluster(client, task, boxes)
         return on_threads(task, boxes)

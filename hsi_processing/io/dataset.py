@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from rasterio.errors import RasterioIOError
 from rasterio.vrt import WarpedVRT
 
-from ..errors import HsiError, UnopenableRaster
-from ..runtime import current
+from ..core.errors import HsiError, UnopenableRaster
+from ..core.runtime import current
 
 ENVI_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".gz")
 

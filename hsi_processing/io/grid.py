@@ -13,7 +13,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.rpc import RPC
 
-from ..methods.stage import Indices
+from ..core.stage import Indices
 
 Coordinates = NDArray[np.float64]
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import HsiError
-from ..methods.stage import Indices, Mask
+from ..core.errors import HsiError
+from ..core.runtime import log
+from ..core.stage import Indices, Mask
 from ..options import MAX_CLASSES
-from ..runtime import log
 from .class_map import class_values, read_boxes
 from .grid import Grid
 from .legend import Legend, name_key, read_class_table

@@ -2,8 +2,8 @@
 
 import math
 
-from ..methods.block import Box
-from ..runtime import current
+from ..core.block import Box
+from ..core.runtime import current
 
 WORK_SHARE = 0.2  # of the memory budget, for the float32 blocks in flight
 MAX_PIXELS = 2**17  # beyond this a larger block is no faster, and progress gets coarse

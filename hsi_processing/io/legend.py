@@ -10,7 +10,7 @@ from typing import Any
 import rasterio
 import rasterio.shutil
 
-from .colours import complete_colours, hex_colour
+from ..core.colours import complete_colours, hex_colour
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 

@@ -13,11 +13,11 @@ from typing import IO, Any, cast
 
 import numpy as np
 
-from ..errors import HsiError
-from ..methods.bands import Band
-from ..methods.chain import Chain, contents
-from ..methods.spread import Spread
-from ..methods.stage import Classifier
+from ..core.bands import Band
+from ..core.chain import Chain, contents
+from ..core.errors import HsiError
+from ..core.spread import Spread
+from ..core.stage import Classifier
 from .legend import Legend
 from .training import Training
 
@@ -26,18 +26,18 @@ MAX_EMBEDDED = 400_000  # bytes of stages that go inside a raster; more go besid
 MAX_UNPACKED = 2**32
 # The only classes that a file can ask for. Each module is imported when a model needs it.
 STAGES = {
-    "selection": ("linear", "Selection"),
-    "projection": ("linear", "Projection"),
-    "scaling": ("normalization", "Scaling"),
-    "cosine": ("normalization", "Cosine"),
-    "rank": ("rank", "Rank"),
-    "placement": ("tsne.placement", "Placement"),
-    "smoothing": ("smoothing", "Smoothing"),
-    "kernel_ridge": ("kernel_ridge", "KernelRidge"),
-    "softmax": ("linear", "Softmax"),
-    "centres": ("kmeans", "Centres"),
-    "knn": ("knn", "Knn"),
-    "cnn": ("cnn.network", "Cnn"),
+    "selection": ("features.pca", "Selection"),
+    "projection": ("features.pca", "Projection"),
+    "scaling": ("features.normalization", "Scaling"),
+    "cosine": ("features.normalization", "Cosine"),
+    "rank": ("features.rank", "Rank"),
+    "placement": ("features.tsne.placement", "Placement"),
+    "smoothing": ("features.smoothing", "Smoothing"),
+    "kernel_ridge": ("learning.kernel_ridge", "KernelRidge"),
+    "softmax": ("features.pca", "Softmax"),
+    "centres": ("clustering.kmeans", "Centres"),
+    "knn": ("learning.knn", "Knn"),
+    "cnn": ("learning.cnn.network", "Cnn"),
 }
 
 
@@ -124,7 +124,7 @@ def _model_from(description: dict[str, Any], members: dict[str, bytes]) -> Model
 
     def stage(values: dict[str, Any]) -> Any:
         module, name = STAGES[values.pop("kind")]
-        return restored(getattr(import_module(f"..methods.{module}", __package__), name), values)
+        return restored(getattr(import_module(f"..{module}", __package__), name), values)
 
     chain = Chain(
         tuple(Band(**band) for band in description["bands"]),

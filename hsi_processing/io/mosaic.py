@@ -12,10 +12,10 @@ import rasterio.shutil
 from affine import Affine
 from rasterio.vrt import WarpedVRT
 
-from ..errors import HsiError
-from ..methods.bands import Band, find_bands
-from ..methods.block import Box
-from ..runtime import log, progress
+from ..core.bands import Band, find_bands
+from ..core.block import Box
+from ..core.errors import HsiError
+from ..core.runtime import log, progress
 from .band_tags import read_bands, read_scaling, write_bands
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml

@@ -9,8 +9,8 @@ from rasterio.crs import CRS
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
 
-from ..errors import HsiError
-from ..methods.block import Box
+from ..core.block import Box
+from ..core.errors import HsiError
 from .dataset import layer_nodata, open_raster, within
 from .grid import Grid
 from .reader import Handles, window_of

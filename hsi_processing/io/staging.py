@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..errors import HsiError
+from ..core.errors import HsiError
 from ..options import PARTIAL_PREFIX
 
 SIDE_FILES = (".aux.xml", ".ovr", ".msk", ".hsimodel", ".vat.dbf")  # after a raster's whole name

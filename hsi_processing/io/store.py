@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..methods.block import Box
-from ..runtime import current
+from ..core.block import Box
+from ..core.runtime import current
 from .reader import Reader
 
 # Shares of the memory budget up to which a cube stays in memory. Reading an uncompressed file

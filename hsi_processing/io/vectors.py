@@ -10,10 +10,10 @@ import rasterio.features
 from affine import Affine
 from numpy.typing import NDArray
 
-from ..errors import HsiError
-from ..methods.block import Box
-from ..methods.stage import Indices, Mask
-from ..runtime import log
+from ..core.block import Box
+from ..core.errors import HsiError
+from ..core.runtime import log
+from ..core.stage import Indices, Mask
 from .dataset import can_open, raster_name
 from .grid import Grid
 

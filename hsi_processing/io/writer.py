@@ -11,8 +11,8 @@ import rasterio
 from numpy.typing import NDArray
 from rasterio.errors import RasterioIOError
 
-from ..methods.bands import Band
-from ..methods.block import Box
+from ..core.bands import Band
+from ..core.block import Box
 from .band_tags import write_bands
 from .grid import Grid
 from .layout import TILE

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ..assessment.intervals import Scores
-from ..methods.automatic.classifier import Choice
-from ..methods.bands import Band
-from ..methods.stage import Indices, Pixels
+from ..core.bands import Band
+from ..core.stage import Indices, Pixels
+from ..learning.automatic import Choice
 from . import parts
 from .assessment import Classes
 from .page import Report, Table, percent

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..methods.bands import Band
-from ..methods.linear import Projection
-from ..methods.moments import Vector
-from ..methods.stage import Image, Indices, Pixels
+from ..core.bands import Band
+from ..core.stage import Image, Indices, Pixels
+from ..features.pca import Projection
+from ..numerics.moments import Vector
 from . import figures, parts
 from .assessment import Classes
 from .page import Picture, Report, Score, Table, percent

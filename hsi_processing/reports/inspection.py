@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..methods.bands import Band, describe
-from ..methods.mnf import Noise
-from ..methods.moments import divisor
-from ..methods.stage import Image
+from ..core.bands import Band, describe
+from ..core.stage import Image
+from ..features.mnf import Noise
+from ..numerics.moments import divisor
 from . import figures, parts
 from .page import Picture, Report, Score, Table
 

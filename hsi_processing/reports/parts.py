@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..assessment.intervals import Estimate, Scores
-from ..methods.bands import Band, wavelengths_of
-from ..methods.kmeans import cluster_sums
-from ..methods.stage import Indices, Pixels
+from ..clustering.kmeans import cluster_sums
+from ..core.bands import Band, wavelengths_of
+from ..core.stage import Indices, Pixels
 from . import figures
 from .assessment import Classes
 from .page import Picture, Score, Table, percent

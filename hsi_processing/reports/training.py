@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..methods.bands import Band
-from ..methods.cnn.history import History
-from ..methods.stage import Indices, Pixels
+from ..core.bands import Band
+from ..core.stage import Indices, Pixels
+from ..learning.cnn.history import History
 from . import figures, parts
 from .assessment import Classes
 from .page import Picture, Report, Score, percent

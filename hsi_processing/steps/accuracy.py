@@ -11,15 +11,13 @@ from ..assessment.confusion import Confusion
 from ..assessment.geometry import distances_to, places_of
 from ..assessment.intervals import Estimate, Scores, spatial_scores
 from ..assessment.matching import partition_agreement
-from ..errors import HsiError
+from ..core.errors import HsiError
+from ..core.runtime import log, phase
+from ..core.stage import Indices
 from ..io.labels import Labels, Symbology, read_labels
 from ..io.overlay import Overlay
-from ..methods.stage import Indices
-from ..methods.thumbnail import thumbnail_of_pixels
-from ..reports.assessment import Assessment, write_classes, write_matrix
-from ..runtime import log, phase
-from .shared.call import Input, Output, as_path, step, write_report
-from .shared.scoring import (
+from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.scoring import (
     UNKNOWN_OVERLAP,
     Matching,
     Origin,
@@ -31,6 +29,8 @@ from .shared.scoring import (
     require_pixels,
     trained_on,
 )
+from ..reports.assessment import Assessment, write_classes, write_matrix
+from ..reports.thumbnail import thumbnail_of_pixels
 
 ADJACENT = 1.5  # pixels: up to a diagonal neighbour
 MAX_DISTANCES = 100_000

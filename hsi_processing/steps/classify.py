@@ -5,14 +5,14 @@ from pathlib import Path
 
 from .. import options
 from ..assessment.intervals import spatial_scores
+from ..core.runtime import log, phase
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
-from ..methods.thumbnail import thumbnail_of_pixels
-from ..runtime import log, phase
-from .shared.apply import Fitted, feature_stages, write_map
-from .shared.automatic import cross_validate, learn_automatically
-from .shared.call import Input, Output, as_path, step, write_report
-from .shared.source import open_source, training_examples
+from ..pipeline.apply import Fitted, feature_stages, write_map
+from ..pipeline.automatic import cross_validate, learn_automatically
+from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.source import open_source, training_examples
+from ..reports.thumbnail import thumbnail_of_pixels
 
 
 @dataclass(frozen=True, kw_only=True)

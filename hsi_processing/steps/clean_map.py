@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from .. import options
-from ..errors import HsiError
-from ..executor import on_threads
+from ..core.block import Box
+from ..core.errors import HsiError
+from ..core.executor import on_threads
+from ..core.stage import Indices
+from ..features.majority import majority
 from ..io.class_map import class_values, create_class_map, read_boxes, strips
 from ..io.legend import Legend, read_class_table
 from ..io.overlay import Overlay
-from ..methods.block import Box
-from ..methods.majority import majority
-from ..methods.stage import Indices
-from .shared.call import Input, Output, as_path, provenance, step
-from .shared.scoring import open_map
+from ..pipeline.call import Input, Output, as_path, provenance, step
+from ..pipeline.scoring import open_map
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from .. import options
-from ..methods.automatic.clusterer import fit_clusters
-from ..methods.automatic.views import fit_bases
+from ..clustering.automatic import fit_clusters
+from ..core.runtime import log, phase
+from ..features.views import fit_bases
+from ..pipeline.apply import Fitted
+from ..pipeline.call import Input, Output, step
+from ..pipeline.clusters import save_clusters
+from ..pipeline.source import open_source
 from ..reports.page import Picture, Report, Score
-from ..runtime import log, phase
-from .shared.apply import Fitted
-from .shared.call import Input, Output, step
-from .shared.clusters import save_clusters
-from .shared.source import open_source
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,23 +7,23 @@ from pathlib import Path
 
 from .. import options
 from ..assessment.intervals import spatial_scores
+from ..core.runtime import log, phase
+from ..core.scene import FeatureStage
+from ..core.stage import Stage
+from ..features.pca import fit_pca
+from ..features.tsne.placement import fit_tsne
 from ..io.labels import Symbology
 from ..io.model_file import Model
-from ..methods.cnn.devices import has_torch
-from ..methods.linear import fit_pca
-from ..methods.moments import Moments
-from ..methods.scene import FeatureStage
-from ..methods.stage import Stage
-from ..methods.thumbnail import thumbnail_of_pixels
-from ..methods.tsne.placement import fit_tsne
+from ..learning.cnn.devices import has_torch
+from ..numerics.moments import Moments
+from ..pipeline.apply import feature_stages, write_map
+from ..pipeline.automatic import learn_automatically
+from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.learners import learn_cnn, learn_knn
+from ..pipeline.source import Examples, Source, open_source, training_examples
+from ..pipeline.splitting import leading_components, split_examples
 from ..reports.assessment import Contestant, write_contest
-from ..runtime import log, phase
-from .shared.apply import feature_stages, write_map
-from .shared.automatic import learn_automatically
-from .shared.call import Input, Output, as_path, step, write_report
-from .shared.learners import learn_cnn, learn_knn
-from .shared.source import Examples, Source, open_source, training_examples
-from .shared.splitting import leading_components, split_examples
+from ..reports.thumbnail import thumbnail_of_pixels
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from .. import options
 from ..assessment.matching import matched_confusion
+from ..clustering.kmeans import Centres, fit_kmeans
+from ..core.runtime import log, phase
+from ..core.scene import Scene
+from ..features.normalization import fit_normalization
 from ..io.labels import Symbology
-from ..methods.kmeans import Centres, fit_kmeans
-from ..methods.normalization import fit_normalization
-from ..methods.scene import Scene
+from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.source import open_source, training_examples
 from ..reports.page import write_csv
-from ..runtime import log, phase
-from .shared.call import Input, Output, as_path, step, write_report
-from .shared.source import open_source, training_examples
 
 COLUMNS = ["method", "kappa", "oa", "aa", "sse", "iterations"]
 

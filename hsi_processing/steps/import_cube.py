@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..executor import on_threads
+from ..core.block import Box
+from ..core.executor import on_threads
+from ..core.runtime import log
 from ..io.arrays import read_array
 from ..io.grid import Grid
 from ..io.layout import plan_boxes
 from ..io.writer import create_raster
-from ..methods.block import Box
-from ..runtime import log
-from .shared.call import Input, Output, as_path, provenance, step
+from ..pipeline.call import Input, Output, as_path, provenance, step
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import options
+from ..core.bands import describe, ranges, wavelengths_of
+from ..core.runtime import phase
+from ..core.scene import Scene
+from ..features.mnf import measure_noise
 from ..io.cube import Cube
-from ..methods.bands import describe, ranges, wavelengths_of
-from ..methods.mnf import measure_noise
-from ..methods.scene import Scene
-from ..methods.thumbnail import thumbnail_of_scene
-from ..runtime import phase
-from .shared.call import Input, Output, step, write_report
+from ..pipeline.call import Input, Output, step, write_report
+from ..reports.thumbnail import thumbnail_of_scene
 
 
 @dataclass(frozen=True)

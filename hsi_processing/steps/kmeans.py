@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 from .. import options
-from ..errors import HsiError
-from ..methods.kmeans import Centres, fit_kmeans
+from ..clustering.kmeans import Centres, fit_kmeans
+from ..core.errors import HsiError
+from ..core.runtime import log, phase
+from ..pipeline.apply import Fitted
+from ..pipeline.call import Input, Output, step
+from ..pipeline.clusters import save_clusters
+from ..pipeline.source import open_source
 from ..reports.page import Report, Score
-from ..runtime import log, phase
-from .shared.apply import Fitted
-from .shared.call import Input, Output, step
-from .shared.clusters import save_clusters
-from .shared.source import open_source
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,11 @@
 """hsi:mnf"""
 
-from ..methods.mnf import fit_mnf, measure_noise
-from ..runtime import log, phase
-from .shared.apply import Fitted, save_features
-from .shared.call import Input, Output, step
-from .shared.components import check_components, report_components
-from .shared.source import open_source
+from ..core.runtime import log, phase
+from ..features.mnf import fit_mnf, measure_noise
+from ..pipeline.apply import Fitted, save_features
+from ..pipeline.call import Input, Output, step
+from ..pipeline.components import check_components, report_components
+from ..pipeline.source import open_source
 
 
 @step("output", "model", "report")

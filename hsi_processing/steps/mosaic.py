@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import HsiError
+from ..core.errors import HsiError
+from ..core.runtime import log
 from ..io.mosaic import write_mosaic
-from ..runtime import log
-from .shared.call import Input, Output, as_path, step
+from ..pipeline.call import Input, Output, as_path, step
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """hsi:normalize"""
 
 from .. import options
-from ..methods.normalization import fit_normalization
-from ..runtime import phase
-from .shared.apply import Fitted, save_features
-from .shared.call import Input, Output, step
-from .shared.source import open_source
+from ..core.runtime import phase
+from ..features.normalization import fit_normalization
+from ..pipeline.apply import Fitted, save_features
+from ..pipeline.call import Input, Output, step
+from ..pipeline.source import open_source
 
 
 @step("output", "model", method=options.NORMALIZATIONS, ties=options.TIES)

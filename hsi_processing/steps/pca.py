@@ -1,13 +1,13 @@
 """hsi:pca"""
 
 from .. import options
-from ..methods.linear import fit_pca
-from ..methods.moments import Moments
-from ..runtime import log, phase
-from .shared.apply import Fitted, save_features
-from .shared.call import Input, Output, step
-from .shared.components import check_components, report_components
-from .shared.source import open_source
+from ..core.runtime import log, phase
+from ..features.pca import fit_pca
+from ..numerics.moments import Moments
+from ..pipeline.apply import Fitted, save_features
+from ..pipeline.call import Input, Output, step
+from ..pipeline.components import check_components, report_components
+from ..pipeline.source import open_source
 
 
 @step("output", "model", "report")

@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from .. import options
-from ..errors import HsiError
+from ..core.bands import choose_bands, describe, wavelengths_of
+from ..core.chain import Chain
+from ..core.errors import HsiError
+from ..core.runtime import log, phase
+from ..core.scene import FeatureStage, Scene
+from ..core.spread import Spread
+from ..core.stage import Pixels
+from ..features.normalization import Cosine, Normalization, Scaling, fit_normalization
 from ..io.cube import Cube
 from ..io.model_file import read_model
-from ..methods.bands import choose_bands, describe, wavelengths_of
-from ..methods.chain import Chain
-from ..methods.moments import Moments, divisor
-from ..methods.normalization import Cosine, Normalization, Scaling, fit_normalization
-from ..methods.scene import FeatureStage, Scene
-from ..methods.spread import Spread
-from ..methods.stage import Pixels
-from ..runtime import log, phase
-from .shared.apply import feature_stages, write_features, write_map
-from .shared.call import Input, Output, as_path, step
+from ..numerics.moments import Moments, divisor
+from ..pipeline.apply import feature_stages, write_features, write_map
+from ..pipeline.call import Input, Output, as_path, step
 
 NOTEWORTHY_SHARE = 0.1  # of unfamiliar pixels
 REFIT = "If the scene covers the same kinds of ground as the training scene, set STATISTICS=scene"

@@ -7,15 +7,15 @@ import numpy as np
 from rasterio.crs import CRS
 
 from .. import options
-from ..errors import HsiError
-from ..executor import on_threads
+from ..core.bands import Band
+from ..core.errors import HsiError
+from ..core.executor import on_threads
+from ..demo.landscape import CLASSES, WAVELENGTHS, Landscape
 from ..io.band_tags import write_bands
 from ..io.grid import Grid
 from ..io.layout import plan_boxes
 from ..io.writer import create_raster
-from ..methods.bands import Band
-from ..methods.synthetic import CLASSES, WAVELENGTHS, Landscape
-from .shared.call import Output, as_path, provenance, step
+from ..pipeline.call import Output, as_path, provenance, step
 
 PIXEL, WEST, NORTH, EPSG = 10.0, 500_000.0, 5_400_000.0, 32632
 SCALE = 1e-4

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..methods.mnf import fit_mnf, measure_noise
-from ..methods.scene import FeatureStage
-from ..methods.smoothing import Smoothing, fit_guide
-from ..runtime import log, phase
-from .shared.apply import Fitted, save_features
-from .shared.call import Input, Output, step
-from .shared.source import open_source
+from ..core.runtime import log, phase
+from ..core.scene import FeatureStage
+from ..features.mnf import fit_mnf, measure_noise
+from ..features.smoothing import Smoothing, fit_guide
+from ..pipeline.apply import Fitted, save_features
+from ..pipeline.call import Input, Output, step
+from ..pipeline.source import open_source
 
 MAX_FEATURES = 40  # an input with more is reduced first,
 REDUCED = 20  # to so many MNF components

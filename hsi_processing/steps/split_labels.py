@@ -6,10 +6,10 @@ from pathlib import Path
 from .. import options
 from ..io.class_map import write_labels
 from ..io.labels import Symbology, read_labels
-from .shared.apply import tags_of
-from .shared.call import Input, Output, as_path, step
-from .shared.source import open_source, read_examples
-from .shared.splitting import leading_components, split_examples
+from ..pipeline.apply import tags_of
+from ..pipeline.call import Input, Output, as_path, step
+from ..pipeline.source import open_source, read_examples
+from ..pipeline.splitting import leading_components, split_examples
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import options
+from ..core.runtime import phase
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
-from ..methods.cnn.devices import require_torch
-from ..runtime import phase
-from .shared.call import Input, Output, as_path, step, write_report
-from .shared.learners import learn_cnn
-from .shared.source import open_source, training_examples
+from ..learning.cnn.devices import require_torch
+from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.learners import learn_cnn
+from ..pipeline.source import open_source, training_examples
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import options
+from ..core.runtime import phase
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
-from ..runtime import phase
-from .shared.call import Input, Output, as_path, step, write_report
-from .shared.learners import learn_knn
-from .shared.source import open_source, training_examples
+from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.learners import learn_knn
+from ..pipeline.source import open_source, training_examples
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import options
-from ..errors import HsiError
+from ..core.errors import HsiError
+from ..core.runtime import log, phase
+from ..features.tsne.placement import fit_tsne
 from ..io.labels import Symbology, read_labels
-from ..methods.tsne.placement import fit_tsne
-from ..runtime import log, phase
-from .shared.apply import Fitted, save_features
-from .shared.call import Input, Output, step, write_report
-from .shared.source import open_source
+from ..pipeline.apply import Fitted, save_features
+from ..pipeline.call import Input, Output, step, write_report
+from ..pipeline.source import open_source
 
 
 @dataclass(frozen=True, kw_only=True)

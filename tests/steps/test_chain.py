@@ -10,7 +10,7 @@ import shared_data
 from rasters import read, write
 
 import hsi_processing as hsi
-from hsi_processing.methods.synthetic import WAVELENGTHS
+from hsi_processing.demo.landscape import WAVELENGTHS
 
 
 def gdal(*words):

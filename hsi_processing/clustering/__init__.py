@@ -1,0 +1,1 @@
+"""Grouping pixels without labels."""

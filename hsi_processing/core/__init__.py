@@ -1,0 +1,1 @@
+"""What everything speaks: array types, bands, blocks, scenes, stages, targets and executors."""

@@ -1,0 +1,92 @@
+"""The same passes over blocks, on the workers of a Dask cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from ..options import VERSION
+from .errors import HsiError
+from .executor import in_order
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+PATIENCE = 5  # seconds to wait for the scheduler, and for its first worker
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Any]:
+    """A client for an address or for a `Client`, whose workers run this version of the engine."""
+    try:
+        import distributed
+    except ImportError:
+        raise HsiError(
+            "A scheduler is set, but Dask is not installed: run hsi:setup with DASK on, "
+            "or install hsi-processing[dask], or clear the scheduler."
+        ) from None
+    if not isinstance(scheduler, str):
+        _check_workers(scheduler)
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError):
+        raise HsiError(
+            f"No Dask scheduler answers at {scheduler}: start it, or correct the address."
+        ) from None
+    with client:
+        _check_workers(client)
+        yield client
+
+
+def _check_workers(client: Any) -> None:
+    def engine_version() -> str:  # nested, so that it is sent whole to workers with no engine
+        try:
+            return __import__("hsi_processing").__version__
+        except ImportError:
+            return "none"
+
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise HsiError(
+            "The Dask scheduler has no workers: start some with `dask worker`."
+        ) from None
+    for worker, version in client.run(engine_version).items():
+        if version != VERSION:
+            raise HsiError(
+                f"The Dask worker {worker} has version {version} of hsi-processing, and this is "
+                f"{VERSION}: install the same version on every worker."
+            )
+
+
+def require_visible(client: Any, name: str, can_open: Callable[[str], bool]) -> None:
+    for worker, visible in client.run(can_open, name).items():
+        if not visible:
+            raise HsiError(
+                f"The Dask worker {worker} cannot see {name}: keep inputs, and the modeler's "
+                "temporary folder, on a file system that all workers share under the same path."
+            )
+
+
+def on_cluster(client: Any, task: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+    # The task holds the model. As the result of a task of its own, it reaches each worker once,
+    # and Dask can make it again when the workers that hold it die.
+    shared = client.submit(lambda: task, pure=False)
+    window = 3 * sum(client.nthreads().values())
+    yield from in_order(
+        lambda item: client.submit(_call, shared, [item], pure=False), items, window
+    )
+
+
+def _call(task: Callable[[Item], T], item: list[Item]) -> T:
+    _use_one_blas_thread()
+    return task(item[0])
+
+
+@cache
+def _use_one_blas_thread() -> None:
+    """A worker's own threads are its parallelism."""
+    threadpool_limits(1, "blas")

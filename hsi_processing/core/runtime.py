@@ -1,0 +1,62 @@
+"""What a step may use (threads, memory, a cluster), and how it tells of its progress."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .. import options
+
+log = logging.getLogger("hsi_processing")
+
+
+def _usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    memory_mb: float = options.MEMORY_MB
+    threads: int = field(default_factory=_usable_cores)
+    scheduler: Any = None  # a Dask scheduler's address, or a distributed.Client
+    layer_nodata: dict[str, Any] = field(default_factory=dict)  # see io/dataset.py
+    on_progress: Callable[[float], None] | None = None  # given fractions from 0 to 1
+
+
+_settings: ContextVar[Settings] = ContextVar("settings")
+
+
+def current() -> Settings:
+    return _settings.get(None) or Settings()
+
+
+@contextmanager
+def settings(**changes: Any) -> Iterator[None]:
+    """Run the enclosed steps with other `Settings`: `with settings(threads=4): ...`."""
+    token = _settings.set(replace(current(), **changes))
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+def progress(fraction: float) -> None:
+    """Say how much of the enclosing `phase` is done."""
+    if report := current().on_progress:
+        report(fraction)
+
+
+@contextmanager
+def phase(start: float, end: float) -> Iterator[None]:
+    """Let the enclosed work fill the progress bar from `start` to `end`. Phases nest."""
+    outer = current().on_progress
+    with settings(on_progress=outer and (lambda done: outer(start + (end - start) * done))):
+        yield
+    progress(end)

@@ -1,0 +1,1 @@
+"""The made-up scene that users can try every step on."""

@@ -1,0 +1,1 @@
+"""Learners of classes or values. `learner.py` has the interface that they share."""

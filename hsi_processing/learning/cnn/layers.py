@@ -1,0 +1,66 @@
+"""The network in torch, for training and for GPUs."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+import torch
+from torch import Tensor
+
+from ...core.stage import Classifier, Pixels
+from .layout import Layout
+from .network import Cnn
+
+
+@cache
+def _shifts(layout: Layout, device: torch.device) -> Tensor:
+    return torch.from_numpy(layout.shifts()).to(device)
+
+
+def forward(weights: Sequence[Tensor], inputs: Tensor, kept: Tensor | None = None) -> Tensor:
+    """Class scores. `kept` is the dropout mask of the hidden layer, while training."""
+    kernels, kernel_bias, hidden, hidden_bias, output, output_bias = weights
+    layout, count = Layout.of(inputs.shape[1]), len(inputs)
+    # Matrix products, with pixels along the rows, train several times as fast as `Conv1d` here.
+    windows = inputs.T.unfold(0, layout.span, layout.pool).permute(2, 0, 1).reshape(layout.span, -1)
+    shifted = (kernels @ _shifts(layout, inputs.device)).flatten(0, 1)
+    pooled = _Largest.apply((shifted @ windows).view(layout.pool, len(kernels), -1))
+    features = torch.tanh(pooled + kernel_bias[:, None]).view(-1, count)
+    units = torch.tanh(torch.addmm(hidden_bias, features.T, hidden.T))
+    return torch.addmm(output_bias, units if kept is None else units * kept, output.T)
+
+
+class _Largest(torch.autograd.Function):
+    """The maximum along the first axis. torch's own spends most of its time on indices and ties."""
+
+    @staticmethod
+    def forward(context: torch.autograd.function.FunctionCtx, responses: Tensor) -> Tensor:
+        largest = responses.amax(dim=0)
+        context.save_for_backward(responses, largest)
+        return largest
+
+    @staticmethod
+    def backward(context: torch.autograd.function.FunctionCtx, *gradients: Tensor) -> Tensor:
+        responses, largest = context.saved_tensors  # type: ignore[attr-defined]
+        return torch.eq(responses, largest, out=torch.empty_like(responses)).mul_(gradients[0])
+
+
+class TorchCnn(Classifier):
+    """A trained network on a GPU."""
+
+    def __init__(self, network: Cnn, device: str) -> None:
+        self.network, self.device = network, device
+
+    @property
+    def width(self) -> int:
+        return self.network.width
+
+    @cached_property
+    def _tensors(self) -> list[Tensor]:
+        arrays = self.network.centre, self.network.scale, *self.network.weights
+        return [torch.tensor(array, device=self.device) for array in arrays]
+
+    def probabilities(self, pixels: Pixels) -> Pixels:
+        centre, scale, *weights = self._tensors
+        with torch.no_grad():
+            inputs = (torch.tensor(pixels, device=self.device) - centre) * scale
+            return forward(weights, inputs).softmax(dim=1).cpu().numpy()

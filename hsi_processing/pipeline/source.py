@@ -1,0 +1,137 @@
+"""A step's input: its pixels, the stages that made it, and its labelled pixels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..assessment.geometry import places_of
+from ..core.chain import Chain
+from ..core.errors import HsiError
+from ..core.runtime import log, phase
+from ..core.sampling import thinned_by_class
+from ..core.scene import Scene
+from ..core.spread import Spread
+from ..core.stage import Indices, Pixels, Stage
+from ..features.pca import Selection
+from ..io.cube import Cube
+from ..io.labels import Labels, Symbology, read_labels
+from ..io.model_file import attached_chain
+from ..io.training import Training
+from ..options import MAX_TRAINING_PIXELS
+from .call import Input
+
+MAX_VALUE = 1e16  # sums of squares must fit in float32
+MAX_TRAINING_VALUES = 40_000_000  # pixels × bands: with working copies, about the memory budget
+
+
+@dataclass(frozen=True)
+class Source:
+    cube: Cube
+    chain: Chain  # what made the bands in use
+
+    @property
+    def scene(self) -> Scene:
+        return Scene(self.cube)
+
+    def then(self, *stages: Stage) -> Chain:
+        """The chain with stages that were fitted on this input."""
+        return self.chain.then(*stages, spread=Spread.of(self.cube.sample.pixels))
+
+
+def open_source(input: Input, mask: Input, bands: str | None) -> Source:
+    with phase(0, 0.15):
+        cube = Cube(input, mask).choose(bands)
+    if np.abs(cube.sample.pixels).max() > MAX_VALUE:
+        raise HsiError(
+            f"{cube.title} has values beyond {MAX_VALUE:g}: declare them as nodata, or rescale it."
+        )
+    return Source(cube, _chain_of(cube))
+
+
+def _chain_of(cube: Cube) -> Chain:
+    fingerprints = {band.fingerprint for band in cube.used}
+    fresh = Chain(cube.used, len(cube.bands))
+    if fingerprints == {None}:
+        return fresh
+    chain = attached_chain(cube.name, cube.tags)
+    if not chain or fingerprints != {chain.fingerprints[-1]}:
+        log.warning(
+            "%s holds features, but another tool has lost the stages that made them, so a model "
+            "fitted here applies only to features of that same fit, and not to a raw cube.",
+            cube.title,
+        )
+        return fresh
+    features = [band.feature for band in cube.used]
+    if features == list(range(chain.stages[-1].width)):
+        return chain
+    return chain.then(Selection(np.array(features, np.int64)))
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Labelled pixels that have data."""
+
+    labels: Labels
+    pixels: Pixels
+    places: Indices
+
+    @property
+    def classes(self) -> Indices:
+        return self.labels.classes
+
+    @property
+    def class_count(self) -> int:
+        return len(self.labels.legend)
+
+    def only(self, keep: Any) -> "Examples":
+        return Examples(self.labels.only(keep), self.pixels[keep], self.places[keep])
+
+    def training(self, cube: Cube) -> Training:
+        return Training(cube.grid, self.labels.positions, cube.identity)
+
+
+def read_examples(scene: Scene, labels: Labels, least_classes: int = 2) -> Examples:
+    sample = scene.at(labels.positions)
+    usable = labels.only(np.searchsorted(labels.positions, sample.positions))
+    if not len(usable):
+        raise HsiError(
+            "Every labelled pixel lies on nodata or outside MASK: label pixels that have data."
+        )
+    if len(usable) < len(labels):
+        log.info(
+            "Dropped %s labelled pixels that lie on nodata or outside MASK.",
+            f"{len(labels) - len(usable):,}",
+        )
+    log.info("Labelled pixels by class: %s.", usable.summary())
+    if absent := [
+        name for name, n in zip(usable.legend.names, usable.counts, strict=True) if not n
+    ]:
+        log.warning("No usable pixel has the class %s, so it is left out.", ", ".join(absent))
+    usable = usable.without_empty_classes()
+    if len(usable.legend) < least_classes:
+        raise HsiError(
+            f"The labels have a single class here ({usable.legend.names[0]}): "
+            "label at least two, or check FIELD."
+        )
+    return Examples(usable, sample.pixels, places_of(usable.positions, scene.shape[1]))
+
+
+def training_examples(
+    source: Source,
+    labels: Input,
+    field: str | None,
+    zero_is_class: bool,
+    symbology: Symbology | None,
+    seed: int,
+) -> Examples:
+    """As many as memory allows."""
+    found = read_labels(labels, source.cube.grid, field, zero_is_class, symbology)
+    limit = min(MAX_TRAINING_PIXELS, MAX_TRAINING_VALUES // source.cube.width)
+    if len(found) > limit:
+        log.info(
+            "Using a sample of about %s of the %s labelled pixels.", f"{limit:,}", f"{len(found):,}"
+        )
+        found = found.only(thinned_by_class(found.positions, found.classes, limit, seed))
+    with phase(0.15, 0.2):
+        return read_examples(source.scene, found)

@@ -1,1 +1,0 @@
-"""What several steps do alike."""

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import shared_data
+from rasters import quadrants, read, write
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+import hsi_processing as hsi
+from hsi_processing.clustering import kmeans
+from hsi_processing.clustering.silhouette import Silhouettes
+from hsi_processing.core.scene import Scene
+from hsi_processing.io.cube import Cube
+
+
+def pixels_of(path):
+    cube = Cube(path).choose(None)
+    return Scene(cube).sample(cube.count, 0).pixels
+
+
+def test_agrees_with_scikit_learn_from_the_same_start(sample):
+    pixels = pixels_of(sample[0])
+    start = pixels[::640]
+    fit = kmeans.lloyd(pixels, start)
+    oracle = KMeans(len(start), init=start.astype(float), tol=0).fit(pixels.astype(float))
+    assert fit.sse == pytest.approx(oracle.inertia_, rel=1e-4)
+    assert (kmeans.Centres(fit.centres).predict(pixels) == oracle.labels_).mean() > 0.998
+
+
+@pytest.mark.parametrize(
+    ("scene", "clusters"), [("indian_pines", 16), ("fractal", 9), ("potsdam", 6)]
+)
+def test_dbndi_is_repeatable_and_as_good_as_kmeans_plus_plus(scene, clusters):
+    hsi.normalize(shared_data.path(f"{scene}/cube.tif"), "n.tif")
+    first = hsi.kmeans("n.tif", "a.tif", clusters=clusters)
+    hsi.kmeans("n.tif", "b.tif", clusters=clusters, seed=7)
+    pixels = pixels_of("n.tif")
+    others = [KMeans(clusters, random_state=seed).fit(pixels).inertia_ for seed in range(10)]
+    assert (read("a.tif") == read("b.tif")).all()
+    assert first.sse < 1.03 * np.mean(others)
+
+
+def test_a_large_scene_is_refined_on_all_its_pixels(sample, monkeypatch):
+    whole = hsi.kmeans(sample[0], clusters=7)
+    monkeypatch.setattr(kmeans, "HELD_VALUES", 0)
+    monkeypatch.setattr(kmeans, "SAMPLE_VALUES", 200_000)
+    refined = hsi.kmeans(sample[0], "map.tif", clusters=7)
+    pixels, clusters = pixels_of(sample[0]), read("map.tif").ravel()
+    actual = sum(
+        pixels[clusters == k].var(axis=0).sum() * (clusters == k).sum() for k in range(1, 8)
+    )
+    assert refined.sse == pytest.approx(actual, rel=1e-3)
+    assert refined.sse < 1.03 * whole.sse
+
+
+@pytest.mark.parametrize("method", ["median", "mode"])
+def test_shifted_z_scores_give_the_same_clusters(sample, method):
+    for name in ("mean", method):
+        hsi.kmeans(hsi.normalize(sample[0], "n.tif", method=name).output, f"{name}.tif")
+    assert (read("mean.tif") == read(f"{method}.tif")).mean() > 0.999
+
+
+@pytest.mark.parametrize("init", ["dbndi", "kmeans++"])
+def test_tiny_values_cluster_like_any_others(init):
+    image, classes = quadrants()
+    hsi.kmeans(write("in.tif", np.float32(image * 1e-12)), "map.tif", clusters=4, init=init)
+    assert adjusted_rand_score(classes.ravel(), read("map.tif").ravel()) == 1
+
+
+@pytest.mark.parametrize("init", ["dbndi", "kmeans++", "random"])
+def test_more_clusters_than_distinct_pixels(init):
+    result = hsi.kmeans(write("in.tif", quadrants(noise=0)[0]), "map.tif", clusters=6, init=init)
+    assert result.sse == pytest.approx(0, abs=1)
+    assert len(np.unique(read("map.tif"))) == 4
+
+
+def test_silhouette_agrees_with_scikit_learn():
+    pixels = np.random.default_rng(0).normal(size=(300, 3)).astype(np.float32)
+    clusters = (pixels[:, 0] > 0) + (pixels[:, 1] > 1).astype(int)
+    assert Silhouettes(pixels).of(clusters) == pytest.approx(
+        silhouette_score(pixels, clusters), abs=1e-3
+    )
