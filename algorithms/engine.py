@@ -9,7 +9,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingException
 
-from ..hsi_processing import options
+from ..hsi_processing.core.protocol import EVENT_PREFIX, PARTIAL_PREFIX
 from .interpreter import engine_command, find_interpreter
 from .layers import copy_with_gdal
 from .parameters import Request
@@ -42,10 +42,10 @@ def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
     outcome: dict[str, Any] = {"output": []}
 
     def relay(line: str) -> None:
-        if not line.startswith(options.EVENT_PREFIX):
+        if not line.startswith(EVENT_PREFIX):
             outcome["output"].append(line)
             return
-        event = json.loads(line[len(options.EVENT_PREFIX) :])
+        event = json.loads(line[len(EVENT_PREFIX) :])
         if "progress" in event:
             feedback.setProgress(max(feedback.progress(), 100 * event["progress"]))
         elif "info" in event:
@@ -66,7 +66,7 @@ def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
     if process.returncode:  # a killed engine cannot remove its unfinished files itself
         for output in request.algorithm.destinationParameterDefinitions():
             if path := request.arguments.get(output.name().lower()):
-                for folder in Path(path).parent.glob(f"{options.PARTIAL_PREFIX}{process.pid}-*"):
+                for folder in Path(path).parent.glob(f"{PARTIAL_PREFIX}{process.pid}-*"):
                     shutil.rmtree(folder, ignore_errors=True)
     return outcome | {"status": f"exit status {process.returncode}"}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..hsi_processing import options
+from ..hsi_processing.core.version import VERSION
 from . import PLUGIN_FOLDER
 from .algorithm import Algorithm
 from .declarations import DECLARATIONS
@@ -24,7 +24,7 @@ class Provider(QgsProcessingProvider):
         return "HSI Toolbox"
 
     def versionInfo(self) -> str:
-        return options.VERSION
+        return VERSION
 
     def icon(self) -> QIcon:
         return QIcon(ICON)

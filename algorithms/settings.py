@@ -10,12 +10,12 @@ from typing import Any
 
 from qgis.core import QgsProcessingException, QgsSettings
 
-from ..hsi_processing import options
+from ..hsi_processing.core.limits import MEMORY_MB
 
 GROUP = "HSI Toolbox"
 SETTINGS = {
     "HSI_PYTHON": ("Python of the engine (empty: automatic)", ""),
-    "HSI_MEMORY_MB": ("Memory budget in MB", options.MEMORY_MB),
+    "HSI_MEMORY_MB": ("Memory budget in MB", MEMORY_MB),
     "HSI_THREADS": ("Threads (0: all cores)", 0),
     "HSI_SCHEDULER": ("Dask scheduler (empty: this computer)", ""),
 }

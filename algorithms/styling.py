@@ -9,7 +9,7 @@ from osgeo import gdal
 from qgis import core
 from qgis.PyQt.QtGui import QColor
 
-from ..hsi_processing import options
+from ..hsi_processing.core.display import COMPONENT_NAMES, colour_bands
 
 ON_TOP = {"OUTPUT": 1, "LABELS": 2}
 STRETCH = 0.02, 0.98
@@ -46,12 +46,8 @@ def style(layer: Any) -> None:
         renderer = _ramp(provider, good[0], (0, 1) if is_share else _limits(provider, good[0]))
     else:
         wavelengths = [float(tags[n]["wavelength"]) for n in good if "wavelength" in tags[n]]
-        is_cube = (
-            not dataset.GetRasterBand(good[0]).GetDescription().startswith(options.COMPONENT_NAMES)
-        )
-        red, green, blue = (
-            good[at] for at in options.colour_bands(len(good), wavelengths, is_cube)
-        )
+        is_cube = not dataset.GetRasterBand(good[0]).GetDescription().startswith(COMPONENT_NAMES)
+        red, green, blue = (good[at] for at in colour_bands(len(good), wavelengths, is_cube))
         renderer = core.QgsMultiBandColorRenderer(provider, red, green, blue)
         renderer.setRedContrastEnhancement(_stretch(provider, red))
         renderer.setGreenContrastEnhancement(_stretch(provider, green))

@@ -8,7 +8,7 @@ from typing import Any
 
 from .core.errors import HsiError
 from .core.runtime import settings
-from .options import VERSION as __version__
+from .core.version import VERSION as __version__
 
 STEPS = (
     "accuracy",

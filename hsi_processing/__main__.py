@@ -17,9 +17,9 @@ from typing import Any
 import hsi_processing
 
 from .core.errors import HsiError, UnopenableRaster
+from .core.protocol import EVENT_PREFIX
 from .core.runtime import log, settings
 from .io.staging import discard_drafts
-from .options import EVENT_PREFIX
 
 _speaking = threading.Lock()
 

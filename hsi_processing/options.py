@@ -4,7 +4,7 @@ QGIS imports this module into its own process, so it may use the standard librar
 The first of each set of choices is the default.
 """
 
-VERSION = "0.1.0"
+from .core.limits import MAX_BANDS, MAX_CLUSTERS
 
 NORMALIZATIONS = {
     "minmax": "Min-max",
@@ -55,14 +55,7 @@ TRAIN_FRACTION = 0.5
 RADIUS = 1
 THRESHOLD = 0.5
 SAMPLE_SCENE_SIZE = 200
-MEMORY_MB = 640
 
-MAX_BANDS = 4096
-MAX_CLASSES = 500
-MAX_CLUSTERS = 500
-MAX_TRAINING_PIXELS = 200_000
-
-PARTIAL_PREFIX = ".hsi-partial-"  # with the process id, names the folders of unfinished outputs
 
 # The values that numeric parameters may take, by name.
 RANGES: dict[str, tuple[float, float]] = {
@@ -82,19 +75,3 @@ RANGES: dict[str, tuple[float, float]] = {
     "train_count": (0, 10**9),
     "train_fraction": (0.001, 0.999),
 }
-
-EVENT_PREFIX = "hsi-event "  # starts the lines of the engine's output that are meant for QGIS
-
-NATURAL_COLOUR_NM = (640, 550, 460)
-COMPONENT_NAMES = ("PC ", "MNF ", "t-SNE ")  # how the names of such bands begin
-
-
-def colour_bands(count: int, wavelengths: list[float], is_cube: bool = True) -> list[int]:
-    """Which of `count` bands to show as red, green and blue, counted from 0."""
-    if len(wavelengths) == count and min(wavelengths) < NATURAL_COLOUR_NM[1]:
-        return [
-            min(range(count), key=lambda at: abs(wavelengths[at] - nm)) for nm in NATURAL_COLOUR_NM
-        ]
-    if is_cube and count > 30:
-        return [count // 4, count // 7, count // 14]  # near infrared, red and green on most sensors
-    return [0, 1 % count, 2 % count]

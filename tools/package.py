@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from hsi_processing.options import VERSION
+from hsi_processing.core.version import VERSION
 
 ROOT = Path(__file__).resolve().parents[1]
 FILES = [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 
 Values = NDArray[np.float64]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 from .confusion import Confusion, Values, ratio
 from .intervals import UNKNOWN, Estimate, Scores, Z
 

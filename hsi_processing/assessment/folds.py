@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.stage import Indices, Mask
+from ..core.arrays import Indices, Mask
 from .geometry import squares
 
 FOLDS = 5

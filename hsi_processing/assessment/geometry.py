@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.stage import Indices, Pixels
+from ..core.arrays import Indices, Pixels
 
 MIN_BUFFER, MAX_BUFFER = 2, 8
 DECORRELATED = 0.4

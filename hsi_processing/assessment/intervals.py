@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from ..core.stage import Indices, Mask
+from ..core.arrays import Indices, Mask
 from .confusion import Confusion, cross_table, f1_of
 
 HALVINGS = (4, 5)  # 16 and 32 regions

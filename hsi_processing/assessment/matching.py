@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 from .confusion import Confusion, cross_table
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, stdtr
 
-from ..core.stage import Indices, Mask
+from ..core.arrays import Indices, Mask
 from .intervals import regions
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.stage import Indices, Mask
+from ..core.arrays import Indices, Mask
 from .geometry import distances_to, patches, squares
 
 BLOCK_IN_BUFFERS = 4  # smaller blocks would lose most test pixels to the buffer

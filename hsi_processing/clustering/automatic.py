@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.arrays import Indices, Pixels
 from ..core.errors import HsiError
 from ..core.executor import on_threads
 from ..core.runtime import phase
 from ..core.scene import Scene
-from ..core.stage import Indices, Pixels, Stage
-from ..features.pca import Softmax
+from ..core.stage import Stage
 from ..features.views import Bases, Part, View
 from ..learning.knn import Knn
+from ..learning.softmax import Softmax
 from ..materials.unmixing import fit_abundances
 from .graph import graph_clusters
 from .kmeans import Centres, best_of, lloyd

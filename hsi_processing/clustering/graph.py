@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..core.stage import Indices, Pixels
-from ..features.pca import principal_axes
-from .kmeans import Centres, best_of, cluster_sums
-from .seeding import squared_distances
+from ..core.arrays import Indices, Pixels
+from ..numerics.distances import squared_distances
+from ..numerics.eigen import principal_axes
+from ..numerics.moments import cluster_sums
+from .kmeans import Centres, best_of
 
 ANCHORS = 300
 LINKS = 4  # from each pixel to its nearest anchors

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Pixels
 from ..core.block import Block
 from ..core.errors import HsiError
 from ..core.runtime import phase, progress, settings
 from ..core.scene import Scene
-from ..core.stage import Classifier, Indices, Pixels
-from .seeding import initial_centres, squared_distances
+from ..core.stage import Classifier
+from ..numerics.distances import squared_distances
+from ..numerics.moments import cluster_sums
+from .seeding import initial_centres
 
 MAX_ITERATIONS = 500
 HELD_VALUES = 16_000_000  # a scene up to this size is iterated on in memory, to the end
@@ -117,12 +120,6 @@ def _nearest_two(pixels: Pixels, centres: Pixels) -> tuple[Indices, Pixels]:
     nearest = squares[labels, columns]
     squares[labels, columns] = np.inf
     return labels, np.sqrt(squares.min(axis=0)) - np.sqrt(nearest)
-
-
-def cluster_sums(pixels: Pixels, labels: Indices, count: int) -> NDArray[np.float64]:
-    members = np.zeros((count, len(pixels)), np.float32)
-    members[labels, np.arange(len(pixels))] = 1
-    return (members @ pixels).astype(np.float64)
 
 
 def _refine(scene: Scene, fit: Fit) -> Fit:

@@ -2,17 +2,10 @@
 
 import numpy as np
 
-from ..core.stage import Pixels
+from ..core.arrays import Pixels
+from ..numerics.distances import squared_distances
 
 DBNDI_PIXELS = 2000
-
-
-def squared_distances(a: Pixels, b: Pixels) -> Pixels:
-    """Between the rows of `a` and of `b`, which should be centred for precision."""
-    squares = a @ (-2 * b.T)
-    squares += np.einsum("ij,ij->i", a, a)[:, None]
-    squares += np.einsum("ij,ij->i", b, b)
-    return np.maximum(squares, 0, out=squares)
 
 
 def dbndi(pixels: Pixels, count: int) -> Pixels:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..core.stage import Indices, Pixels
-from .kmeans import cluster_sums
-from .seeding import squared_distances
+from ..core.arrays import Indices, Pixels
+from ..numerics.distances import squared_distances
+from ..numerics.moments import cluster_sums
 
 MAX_PIXELS = 1500
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .stage import CHUNK_VALUES, Image, Indices, Mask, Pixels, SpatialTransform, Transform
+from .arrays import Image, Indices, Mask, Pixels
+from .stage import CHUNK_VALUES, SpatialTransform, Transform
 
 
 class Box(NamedTuple):

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..features.pca import Selection
 from .bands import Band, find_bands
 from .errors import HsiError
+from .selection import Selection
 from .spread import Spread
 from .stage import Stage
 

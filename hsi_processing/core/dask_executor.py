@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from ..options import VERSION
 from .errors import HsiError
 from .executor import in_order
+from .version import VERSION
 
 T = TypeVar("T")
 Item = TypeVar("Item")

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .. import options
+from .limits import MEMORY_MB
 
 log = logging.getLogger("hsi_processing")
 
@@ -23,7 +23,7 @@ def _usable_cores() -> int:
 
 @dataclass(frozen=True)
 class Settings:
-    memory_mb: float = options.MEMORY_MB
+    memory_mb: float = MEMORY_MB
     threads: int = field(default_factory=_usable_cores)
     scheduler: Any = None  # a Dask scheduler's address, or a distributed.Client
     layer_nodata: dict[str, Any] = field(default_factory=dict)  # see io/dataset.py

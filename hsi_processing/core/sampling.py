@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .stage import Indices
+from .arrays import Indices
 
 
 class Sample(NamedTuple):

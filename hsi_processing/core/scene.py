@@ -8,9 +8,10 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from .arrays import Image, Indices, Mask
 from .block import Block, Box
 from .sampling import Sample
-from .stage import Image, Indices, Mask, SpatialTransform, Transform
+from .stage import SpatialTransform, Transform
 
 T = TypeVar("T")
 FeatureStage = Transform | SpatialTransform

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..features.pca import principal_axes
+from ..numerics.eigen import principal_axes
 from ..numerics.moments import Moments, divisor
-from .stage import Pixels
+from .arrays import Pixels
 
 AXES = 16
 FAMILIAR_SHARE = 0.999  # of the training scene's own pixels

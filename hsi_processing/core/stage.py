@@ -6,17 +6,9 @@ a time, so they keep no state and start no threads.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-# A row per pixel and a column per feature, float32 and finite. Either memory order occurs, because
-# pixels keep the interleave of their file. Stages do not write to their input.
-Pixels = NDArray[np.floating[Any]]
-Image = NDArray[np.floating[Any]]  # rows × columns × features
-Mask = NDArray[np.bool_]
-Indices = NDArray[np.int64]
+from .arrays import Image, Indices, Mask, Pixels
 
 CHUNK_VALUES = 400_000  # a chunk and its temporaries stay in the processor's cache
 

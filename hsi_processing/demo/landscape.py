@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Image, Indices
 from ..core.block import Box
-from ..core.stage import Image, Indices
 
 WAVELENGTHS = np.array(
     [nm for nm in np.arange(420.0, 2430, 15) if not (1340 < nm < 1440 or 1800 < nm < 1930)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 
 
 def majority(classes: Indices, radius: int) -> Indices:

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Vector
 from ..core.block import Block, Box
 from ..core.errors import HsiError
 from ..core.executor import slices
 from ..core.sampling import Sample
 from ..core.scene import Scene
-from ..numerics.moments import Moments, Vector, divisor
-from .pca import Projection, principal_axes
+from ..numerics.eigen import principal_axes
+from ..numerics.moments import Moments, divisor
+from .projection import Projection
 
 MAX_PIXELS = 150_000
 RIDGE = 1e-6  # of each band's variance: keeps noise-free and duplicated bands from blowing up

@@ -1,57 +1,15 @@
 """The ten normalizations of Naeini, Babadi and Homayouni. docs/methods.md has the formulas."""
 
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
+from ..core.arrays import Vector
 from ..core.block import Block
 from ..core.scene import Scene
-from ..core.stage import Pixels, Transform
 from ..numerics.distribution import Distribution, summarize_bands
-from ..numerics.moments import Moments, Vector, divisor
-
-
-@dataclass(frozen=True)
-class Normalization(Transform):
-    """Remembers how it was fitted, so that it can be fitted again on another scene."""
-
-    method: str
-    ties: str
-    percentile: float
-
-
-@dataclass(frozen=True)
-class Scaling(Normalization):
-    """(min(pixels, ceiling) − centre) / unit."""
-
-    kind = "scaling"
-    centre: Pixels
-    unit: Pixels
-    ceiling: Pixels | None = None
-
-    @property
-    def width(self) -> int:
-        return len(self.centre)
-
-    def transform(self, pixels: Pixels) -> Pixels:
-        result = pixels - self.centre if self.ceiling is None else np.minimum(pixels, self.ceiling)
-        result /= self.unit
-        return result
-
-
-@dataclass(frozen=True)
-class Cosine(Normalization):
-    kind = "cosine"
-    bands: int
-
-    @property
-    def width(self) -> int:
-        return self.bands
-
-    def transform(self, pixels: Pixels) -> Pixels:
-        lengths = np.sqrt(np.einsum("ij,ij->i", pixels, pixels))
-        return pixels / np.where(lengths > 0, lengths, 1)[:, None]
+from ..numerics.moments import Moments, divisor
+from .scaling import Cosine, Normalization, Scaling
 
 
 def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -> Normalization:

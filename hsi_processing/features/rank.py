@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Pixels
 from ..core.scene import Scene
-from ..core.stage import Indices, Pixels
 from ..numerics.distribution import Distribution, summarize_bands
 from ..numerics.jit import kernel
-from .normalization import Normalization
+from .scaling import Normalization
 
 STEPS = 11_000  # a thinned table keeps ranks within 1 / STEPS
 TINY = np.finfo(np.float32).tiny

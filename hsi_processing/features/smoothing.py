@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.arrays import Image, Indices, Mask, Pixels
 from ..core.scene import Scene
-from ..core.stage import Image, Indices, Mask, Pixels, SpatialTransform
+from ..core.stage import SpatialTransform
 from ..numerics.jit import kernel
 from ..numerics.moments import divisor
 

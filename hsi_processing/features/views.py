@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..core.arrays import Indices, Pixels, Vector
 from ..core.scene import FeatureStage, Scene
-from ..core.stage import Indices, Pixels
-from ..numerics.moments import Vector
 from .mnf import SIGNAL_AS_NOISE, fit_mnf, measure_noise
-from .pca import Projection, fit_pca
+from .pca import fit_pca
+from .projection import Projection
 from .smoothing import SCALES, SIDES, Smoothing, fit_guide
 
 PCA_COMPONENTS, MNF_COMPONENTS = 40, 24

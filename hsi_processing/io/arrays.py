@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import HsiError
-from ..options import MAX_BANDS
+from ..core.limits import MAX_BANDS
 
 NUMERIC = {
     "double",

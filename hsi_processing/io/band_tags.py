@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from rasterio.enums import ColorInterp
 
+from ..core.arrays import Pixels
 from ..core.bands import Band, wavelengths_of
 from ..core.errors import HsiError
-from ..core.stage import Pixels
-from ..options import MAX_BANDS
+from ..core.limits import MAX_BANDS
 
 NANOMETRES_IN = {"nm": 1, "nanometers": 1, "um": 1e3, "µm": 1e3, "μm": 1e3, "micrometers": 1e3}
 

@@ -9,14 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices
 from ..core.block import Box
 from ..core.errors import HsiError
-from ..core.stage import Indices
-from ..options import MAX_CLASSES
+from ..core.legend import Legend
+from ..core.limits import MAX_CLASSES
 from ..reports.thumbnail import Thumbnail
+from .class_table import write_class_table
 from .grid import Grid
 from .layout import plan_boxes
-from .legend import Legend, write_class_table
 from .overlay import Overlay
 from .writer import Writer, create_raster
 

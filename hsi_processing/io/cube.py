@@ -8,14 +8,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core.bands import Band, choose_bands, describe
+from ..core.arrays import Mask
+from ..core.bands import Band, describe
 from ..core.block import Block, Box, scaled, take_pixels
 from ..core.errors import HsiError
 from ..core.executor import on_threads
 from ..core.runtime import current, log
 from ..core.sampling import Sample
 from ..core.scene import Scene, Source
-from ..core.stage import Mask
+from .band_list import choose_bands
 from .band_tags import read_bands, read_scaling
 from .dataset import can_open, open_raster
 from .grid import Grid

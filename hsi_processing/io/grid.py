@@ -13,7 +13,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 from rasterio.rpc import RPC
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 
 Coordinates = NDArray[np.float64]
 

@@ -2,49 +2,25 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Mask
 from ..core.errors import HsiError
+from ..core.legend import Legend, name_key
+from ..core.limits import MAX_CLASSES
 from ..core.runtime import log
-from ..core.stage import Indices, Mask
-from ..options import MAX_CLASSES
+from ..core.targets import Labels
 from .class_map import class_values, read_boxes
+from .class_table import read_class_table
 from .grid import Grid
-from .legend import Legend, name_key, read_class_table
 from .overlay import Overlay
 from .vectors import is_vector, positions_of, read_features
 
 Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
-
-
-@dataclass(frozen=True)
-class Labels:
-    positions: Indices  # ascending
-    classes: Indices  # places in the legend
-    legend: Legend
-    is_text: bool = False  # then the ids are ours, and mean nothing to another file
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def only(self, keep: Mask | Indices) -> "Labels":
-        return replace(self, positions=self.positions[keep], classes=self.classes[keep])
-
-    @property
-    def counts(self) -> Indices:
-        return np.bincount(self.classes, minlength=len(self.legend))
-
-    def without_empty_classes(self) -> "Labels":
-        present, classes = np.unique(self.classes, return_inverse=True)
-        return replace(self, classes=classes, legend=self.legend.subset(present))
-
-    def summary(self) -> str:
-        pairs = zip(self.legend.names, self.counts, strict=True)
-        return ", ".join(f"{name}: {count:,}" for name, count in pairs)
 
 
 def read_labels(

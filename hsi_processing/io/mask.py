@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..core.arrays import Mask
 from ..core.block import Box
 from ..core.errors import HsiError
-from ..core.stage import Mask
 from .grid import Grid
 from .overlay import Overlay
 from .vectors import covered, is_vector, read_features

@@ -16,9 +16,9 @@ import numpy as np
 from ..core.bands import Band
 from ..core.chain import Chain, contents
 from ..core.errors import HsiError
+from ..core.legend import Legend
 from ..core.spread import Spread
 from ..core.stage import Classifier
-from .legend import Legend
 from .training import Training
 
 FORMAT = 1
@@ -26,15 +26,15 @@ MAX_EMBEDDED = 400_000  # bytes of stages that go inside a raster; more go besid
 MAX_UNPACKED = 2**32
 # The only classes that a file can ask for. Each module is imported when a model needs it.
 STAGES = {
-    "selection": ("features.pca", "Selection"),
-    "projection": ("features.pca", "Projection"),
-    "scaling": ("features.normalization", "Scaling"),
-    "cosine": ("features.normalization", "Cosine"),
+    "selection": ("core.selection", "Selection"),
+    "projection": ("features.projection", "Projection"),
+    "scaling": ("features.scaling", "Scaling"),
+    "cosine": ("features.scaling", "Cosine"),
     "rank": ("features.rank", "Rank"),
     "placement": ("features.tsne.placement", "Placement"),
     "smoothing": ("features.smoothing", "Smoothing"),
     "kernel_ridge": ("learning.kernel_ridge", "KernelRidge"),
-    "softmax": ("features.pca", "Softmax"),
+    "softmax": ("learning.softmax", "Softmax"),
     "centres": ("clustering.kmeans", "Centres"),
     "knn": ("learning.knn", "Knn"),
     "cnn": ("learning.cnn.network", "Cnn"),

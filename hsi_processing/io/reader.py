@@ -13,10 +13,10 @@ from rasterio.env import set_gdal_config
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
 
+from ..core.arrays import Mask
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.runtime import current
-from ..core.stage import Mask
 from .dataset import can_open, layer_nodata, unreadable, within
 from .layout import TILE
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import HsiError
-from ..options import PARTIAL_PREFIX
+from ..core.protocol import PARTIAL_PREFIX
 
 SIDE_FILES = (".aux.xml", ".ovr", ".msk", ".hsimodel", ".vat.dbf")  # after a raster's whole name
 RASTER_SUFFIXES = (".tif", ".tiff", ".vrt")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Mask
 from ..core.block import Block, Box, take_pixels
 from ..core.sampling import Sample
-from ..core.stage import Indices, Mask
 
 SAMPLE_SIZE = 6000
 MIN_BANDS_FOR_FILL = 10  # with fewer, a real pixel may well have one value in every band

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.stage import Indices, Mask
+from ..core.arrays import Indices, Mask
 from .grid import Grid
 
 

@@ -10,10 +10,10 @@ import rasterio.features
 from affine import Affine
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Mask
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.runtime import log
-from ..core.stage import Indices, Mask
 from .dataset import can_open, raster_name
 from .grid import Grid
 

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..clustering.seeding import squared_distances
+from ..core.arrays import Indices, Pixels
 from ..core.executor import on_threads
 from ..core.sampling import thinned_by_class
-from ..core.stage import Indices, Pixels
-from ..features.pca import softmax
 from ..features.smoothing import SCALES, SIDES
 from ..features.views import Bases, Part, View
+from ..numerics.distances import squared_distances
 from .kernel_ridge import (
     KernelRidge,
     Setting,
@@ -21,6 +20,7 @@ from .kernel_ridge import (
     margins,
     typical_square,
 )
+from .softmax import softmax
 
 SPECTRUM = Part("pca", 0, 1, 0.5)
 NEIGHBOURS = [Part("pca", len(SCALES) + side, 0.25, 0.5, 20) for side in range(len(SIDES))]

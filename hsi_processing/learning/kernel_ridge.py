@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, cho_factor, cho_solve, lapack
 
-from ..clustering.seeding import squared_distances
+from ..core.arrays import Indices, Pixels
 from ..core.executor import slices
-from ..core.stage import Classifier, Indices, Pixels
-from ..features.pca import softmax
+from ..core.stage import Classifier
+from ..numerics.distances import squared_distances
+from .softmax import softmax
 
 MIN_LANDMARKS, MAX_LANDMARKS = 2000, 3000  # between them, a third of the pixels
 BATCH_VALUES = 150_000  # kernel values that stay in the processor's cache

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import Indices, Pixels
 from ..core.errors import HsiError
 from ..core.executor import on_threads
-from ..core.stage import Classifier, Indices, Pixels
+from ..core.stage import Classifier
 from ..numerics.neighbours import NeighbourIndex
 
 CANDIDATES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 45)

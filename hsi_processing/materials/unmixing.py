@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..core.stage import Pixels
-from ..features.pca import Projection
+from ..core.arrays import Pixels
+from ..features.projection import Projection
 
 PUREST = 0.02  # of a material's own pixels, whose mean stands for it
 ROUNDS = 6

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Pixels
 from ..core.block import Block
 from ..core.executor import on_threads
 from ..core.sampling import Sample
 from ..core.scene import Scene
-from ..core.stage import Indices, Pixels
 
 T = TypeVar("T")
 MAX_SORTED = 12_000_000  # values of one band; a larger scene of fractions is sampled

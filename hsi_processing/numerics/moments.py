@@ -6,10 +6,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Indices, Pixels, Vector
 from ..core.block import Block
-from ..core.stage import Pixels
-
-Vector = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -58,3 +56,9 @@ class Moments:
 def divisor(spread: Vector) -> Vector:
     """`spread`, with 1 for constant bands, so that dividing by it gives finite values."""
     return np.where(spread > 0, spread, 1.0)
+
+
+def cluster_sums(pixels: Pixels, labels: Indices, count: int) -> NDArray[np.float64]:
+    members = np.zeros((count, len(pixels)), np.float32)
+    members[labels, np.arange(len(pixels))] = 1
+    return (members @ pixels).astype(np.float64)

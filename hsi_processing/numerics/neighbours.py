@@ -10,8 +10,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from ..core.stage import Indices, Pixels
-from ..features.pca import principal_axes
+from ..core.arrays import Indices, Pixels
+from .eigen import principal_axes
 from .jit import kernel
 
 LEAF = 64  # points in a leaf: one for each bit of a word

@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arrays import Indices
 from ..core.bands import Band
 from ..core.block import Block
 from ..core.chain import Chain
+from ..core.legend import Legend
 from ..core.runtime import phase
 from ..core.scene import FeatureStage, Scene
-from ..core.stage import Indices, Stage
-from ..features.normalization import Normalization
-from ..features.pca import Selection
+from ..core.selection import Selection
+from ..core.stage import Stage
+from ..features.scaling import Normalization
 from ..io.class_map import create_class_map
 from ..io.cube import Cube
-from ..io.legend import Legend
 from ..io.model_file import Model, attach_chain, write_model
 from ..io.writer import create_cube
 from .call import Output, as_path, provenance

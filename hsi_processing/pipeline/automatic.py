@@ -6,9 +6,10 @@ import numpy as np
 
 from ..assessment.folds import spatial_folds
 from ..assessment.geometry import distances_to, places_of
+from ..core.arrays import Indices
 from ..core.runtime import log, phase
 from ..core.sampling import thinned_by_class
-from ..core.stage import Indices, Stage
+from ..core.stage import Stage
 from ..features.views import Bases, fit_bases
 from ..learning.automatic import VIEWS, Choice, choose_classifier
 from .source import Examples, Source

@@ -20,6 +20,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from .. import options
 from ..core.errors import HsiError
 from ..core.runtime import current, settings
+from ..core.version import VERSION
 from ..io.dataset import files_of
 from ..io.staging import staged
 from ..reports.page import Report, write_page
@@ -155,7 +156,7 @@ def provenance() -> dict[str, str]:
     return {
         "HSI_STEP": algorithm_id(),
         "HSI_PARAMETERS": json.dumps(named),
-        "HSI_VERSION": options.VERSION,
+        "HSI_VERSION": VERSION,
     }
 
 

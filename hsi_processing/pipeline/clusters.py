@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ..core.legend import Legend
 from ..core.runtime import phase
 from ..core.stage import Stage
-from ..io.legend import Legend
 from ..io.model_file import Model, write_model
 from ..reports.page import Report
 from .apply import feature_stages, write_map

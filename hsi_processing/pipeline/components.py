@@ -1,8 +1,8 @@
 """What PCA and MNF share once their axes are fitted."""
 
+from ..core.arrays import Vector
 from ..core.errors import HsiError
-from ..features.pca import Projection
-from ..numerics.moments import Vector
+from ..features.projection import Projection
 from ..reports.thumbnail import thumbnail_of_scene
 from .call import Output, write_report
 from .source import Source

@@ -8,15 +8,17 @@ import numpy as np
 
 from ..assessment.confusion import Values, cross_table
 from ..assessment.matching import match_clusters
+from ..core.arrays import Indices, Mask
 from ..core.colours import complete_colours
 from ..core.errors import HsiError
+from ..core.legend import Legend, name_key
 from ..core.runtime import log, progress
-from ..core.stage import Indices, Mask
+from ..core.targets import Labels
 from ..io.areas import pixel_hectares
 from ..io.class_map import class_values, read_boxes
+from ..io.class_table import read_class_table
 from ..io.grid import Grid
-from ..io.labels import Labels, read_labels
-from ..io.legend import Legend, name_key, read_class_table
+from ..io.labels import read_labels
 from ..io.model_file import read_model
 from ..io.overlay import Overlay
 from ..io.training import Training

@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 
 from ..assessment.geometry import places_of
+from ..core.arrays import Indices, Pixels
 from ..core.chain import Chain
 from ..core.errors import HsiError
+from ..core.limits import MAX_TRAINING_PIXELS
 from ..core.runtime import log, phase
 from ..core.sampling import thinned_by_class
 from ..core.scene import Scene
+from ..core.selection import Selection
 from ..core.spread import Spread
-from ..core.stage import Indices, Pixels, Stage
-from ..features.pca import Selection
+from ..core.stage import Stage
+from ..core.targets import Labels
 from ..io.cube import Cube
-from ..io.labels import Labels, Symbology, read_labels
+from ..io.labels import Symbology, read_labels
 from ..io.model_file import attached_chain
 from ..io.training import Training
-from ..options import MAX_TRAINING_PIXELS
 from .call import Input
 
 MAX_VALUE = 1e16  # sums of squares must fit in float32

@@ -4,7 +4,8 @@ from ..assessment.geometry import correlation_range
 from ..assessment.splits import Split, block_size_for, split_pixels
 from ..core.errors import HsiError
 from ..core.runtime import log
-from ..features.pca import Projection, fit_pca
+from ..features.pca import fit_pca
+from ..features.projection import Projection
 from ..numerics.moments import Moments
 from .source import Examples, Source
 

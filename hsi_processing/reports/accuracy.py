@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 from . import parts
 from .assessment import ORIENTATION, Assessment
 from .page import Report, Score, Table, percent

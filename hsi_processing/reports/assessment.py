@@ -8,7 +8,7 @@ import numpy as np
 
 from ..assessment.confusion import Values
 from ..assessment.intervals import Estimate, Scores
-from ..core.stage import Indices
+from ..core.arrays import Indices
 from .page import write_csv
 
 ORIENTATION = "map (rows) \\ reference (columns)"

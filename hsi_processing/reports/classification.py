@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from ..assessment.intervals import Scores
+from ..core.arrays import Indices, Pixels
 from ..core.bands import Band
-from ..core.stage import Indices, Pixels
 from ..learning.automatic import Choice
 from . import parts
 from .assessment import Classes

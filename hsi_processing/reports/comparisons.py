@@ -8,7 +8,7 @@ import numpy as np
 from .. import options
 from ..assessment.intervals import Estimate
 from ..assessment.mcnemar import Comparison
-from ..core.stage import Indices
+from ..core.arrays import Indices
 from . import figures, parts
 from .assessment import Classes, Contestant
 from .page import Picture, Report, Score, Table, percent

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.arrays import Image, Indices, Pixels, Vector
 from ..core.bands import Band
-from ..core.stage import Image, Indices, Pixels
-from ..features.pca import Projection
-from ..numerics.moments import Vector
+from ..features.projection import Projection
 from . import figures, parts
 from .assessment import Classes
 from .page import Picture, Report, Score, Table, percent

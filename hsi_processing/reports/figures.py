@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.stage import Indices
+from ..core.arrays import Indices
 
 WIDTH = 9.4  # inches, at 100 dots each: the width of the page
 BLUE, ORANGE, GREY = "#2f7ed8", "#e6862e", "#c3cad3"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.arrays import Image
 from ..core.bands import Band, describe
-from ..core.stage import Image
 from ..features.mnf import Noise
 from ..numerics.moments import divisor
 from . import figures, parts

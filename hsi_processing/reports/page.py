@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..options import VERSION
+from ..core.version import VERSION
 
 
 class Score(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..assessment.intervals import Estimate, Scores
-from ..clustering.kmeans import cluster_sums
+from ..core.arrays import Indices, Pixels
 from ..core.bands import Band, wavelengths_of
-from ..core.stage import Indices, Pixels
+from ..numerics.moments import cluster_sums
 from . import figures
 from .assessment import Classes
 from .page import Picture, Score, Table, percent

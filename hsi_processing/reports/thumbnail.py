@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import Image, Indices, Mask
 from ..core.block import Block, Box
 from ..core.scene import Scene
-from ..core.stage import Image, Indices, Mask
 
 SIDE = 900
 

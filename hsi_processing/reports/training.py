@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.arrays import Indices, Pixels
 from ..core.bands import Band
-from ..core.stage import Indices, Pixels
 from ..learning.cnn.history import History
 from . import figures, parts
 from .assessment import Classes

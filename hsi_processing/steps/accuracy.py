@@ -11,10 +11,11 @@ from ..assessment.confusion import Confusion
 from ..assessment.geometry import distances_to, places_of
 from ..assessment.intervals import Estimate, Scores, spatial_scores
 from ..assessment.matching import partition_agreement
+from ..core.arrays import Indices
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
-from ..core.stage import Indices
-from ..io.labels import Labels, Symbology, read_labels
+from ..core.targets import Labels
+from ..io.labels import Symbology, read_labels
 from ..io.overlay import Overlay
 from ..pipeline.call import Input, Output, as_path, step, write_report
 from ..pipeline.scoring import (

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from .. import options
+from ..core.arrays import Indices
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.executor import on_threads
-from ..core.stage import Indices
+from ..core.legend import Legend
 from ..features.majority import majority
 from ..io.class_map import class_values, create_class_map, read_boxes, strips
-from ..io.legend import Legend, read_class_table
+from ..io.class_table import read_class_table
 from ..io.overlay import Overlay
 from ..pipeline.call import Input, Output, as_path, provenance, step
 from ..pipeline.scoring import open_map

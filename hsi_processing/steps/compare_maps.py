@@ -8,10 +8,10 @@ import numpy as np
 from ..assessment.geometry import places_of
 from ..assessment.intervals import proportion
 from ..assessment.mcnemar import mcnemar
+from ..core.arrays import Indices
+from ..core.legend import Legend, name_key
 from ..core.runtime import log, phase
-from ..core.stage import Indices
 from ..io.labels import Symbology, read_labels
-from ..io.legend import Legend, name_key
 from ..pipeline.call import Input, Output, step, write_report
 from ..pipeline.scoring import (
     UNKNOWN_OVERLAP,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import options
 from ..core.bands import describe, ranges, wavelengths_of
+from ..core.display import COMPONENT_NAMES, colour_bands
 from ..core.runtime import phase
 from ..core.scene import Scene
 from ..features.mnf import measure_noise
@@ -31,8 +31,8 @@ def inspect(
     if report:
         from ..reports.inspection import inspection_report
 
-        is_cube = not cube.used[0].name.startswith(options.COMPONENT_NAMES)
-        shown = options.colour_bands(cube.width, wavelengths_of(cube.used) or [], is_cube)
+        is_cube = not cube.used[0].name.startswith(COMPONENT_NAMES)
+        shown = colour_bands(cube.width, wavelengths_of(cube.used) or [], is_cube)
         with phase(0.3, 0.7):
             noise = measure_noise(Scene(cube))
         with phase(0.7, 0.9):

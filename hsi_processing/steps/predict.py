@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from .. import options
-from ..core.bands import choose_bands, describe, wavelengths_of
+from ..core.arrays import Pixels
+from ..core.bands import describe, wavelengths_of
 from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
 from ..core.scene import FeatureStage, Scene
 from ..core.spread import Spread
-from ..core.stage import Pixels
-from ..features.normalization import Cosine, Normalization, Scaling, fit_normalization
+from ..features.normalization import fit_normalization
+from ..features.scaling import Cosine, Normalization, Scaling
+from ..io.band_list import choose_bands
 from ..io.cube import Cube
 from ..io.model_file import read_model
 from ..numerics.moments import Moments, divisor

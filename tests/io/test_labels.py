@@ -9,9 +9,9 @@ from affine import Affine
 from rasters import NOWHERE, UTM, box, corners, features, point, quadrants, write
 
 import hsi_processing as hsi
+from hsi_processing.core.legend import Legend
 from hsi_processing.io.cube import Cube
 from hsi_processing.io.labels import read_labels
-from hsi_processing.io.legend import Legend
 
 IMAGE, CLASSES = quadrants()
 

@@ -14,7 +14,7 @@ from qgis.PyQt.QtWidgets import QDialog
 from rasters import corners, quadrants, read, read_csv, write
 
 import hsi_processing as hsi
-from hsi_processing.options import VERSION
+from hsi_processing.core.version import VERSION
 from tools.headless import ROOT
 
 IMAGE, CLASSES = quadrants()

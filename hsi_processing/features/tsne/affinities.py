@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.arrays import Indices, Pixels
 from ...core.executor import on_threads, slices
-from ...core.stage import Indices, Pixels
 from ...numerics.jit import kernel
 from ...numerics.neighbours import NeighbourIndex
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from ...core.arrays import Pixels
 from ...core.runtime import current, phase, progress
-from ...core.stage import Pixels
 from ...numerics.moments import Moments
 from ..pca import fit_pca
 from .affinities import Affinities, affinities_of, attract

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ...core.arrays import Pixels
 from ...core.errors import HsiError
-from ...core.stage import Pixels, Transform
+from ...core.stage import Transform
+from ...numerics.eigen import principal_axes
 from ...numerics.moments import Moments, divisor
 from ...numerics.neighbours import NeighbourIndex
-from ..pca import principal_axes
 from .descent import embed
 
 SEARCH_AXES = 64  # principal axes along which neighbours are sought

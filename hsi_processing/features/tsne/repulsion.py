@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from ...core.stage import Pixels
+from ...core.arrays import Pixels
 from ...numerics.jit import kernel
 
 MIN_FOR_LATTICE = 2500

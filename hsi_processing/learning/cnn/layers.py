@@ -6,7 +6,8 @@ from functools import cache, cached_property
 import torch
 from torch import Tensor
 
-from ...core.stage import Classifier, Pixels
+from ...core.arrays import Pixels
+from ...core.stage import Classifier
 from .layout import Layout
 from .network import Cnn
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...core.stage import Classifier, Indices, Pixels
-from ...features.pca import softmax
+from ...core.arrays import Indices, Pixels
+from ...core.stage import Classifier
+from ..softmax import softmax
 from .devices import choose_device
 from .layout import KERNELS, Layout
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.stage import Pixels
-from ...numerics.moments import Moments, Vector, divisor
+from ...core.arrays import Pixels, Vector
+from ...numerics.moments import Moments, divisor
 
 
 class Recipe(ABC):

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from ...core.arrays import Indices, Mask, Pixels
 from ...core.runtime import progress
-from ...core.stage import Indices, Mask, Pixels
 from .history import Epoch, History
 from .layers import forward
 from .layout import HIDDEN_UNITS, KERNELS, Layout

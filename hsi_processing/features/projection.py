@@ -1,0 +1,27 @@
+"""The linear stage that PCA, MNF and unmixing are fitted into."""
+
+from dataclasses import dataclass
+
+from ..core.arrays import Pixels
+from ..core.stage import Transform
+
+
+@dataclass(frozen=True)
+class Projection(Transform):
+    """(pixels − centre) @ axes."""
+
+    kind = "projection"
+    method: str  # what fitted it, such as "pca"
+    centre: Pixels
+    axes: Pixels  # bands × components
+
+    @property
+    def width(self) -> int:
+        return self.axes.shape[1]
+
+    def transform(self, pixels: Pixels) -> Pixels:
+        return (pixels - self.centre) @ self.axes
+
+    def feature_names(self) -> list[str]:
+        prefix = {"pca": "PC", "mnf": "MNF"}.get(self.method, self.method.capitalize())
+        return [f"{prefix} {number}" for number in range(1, self.width + 1)]

@@ -1,0 +1,13 @@
+"""Euclidean distances between all pairs of rows."""
+
+import numpy as np
+
+from ..core.arrays import Pixels
+
+
+def squared_distances(a: Pixels, b: Pixels) -> Pixels:
+    """Between the rows of `a` and of `b`, which should be centred for precision."""
+    squares = a @ (-2 * b.T)
+    squares += np.einsum("ij,ij->i", a, a)[:, None]
+    squares += np.einsum("ij,ij->i", b, b)
+    return np.maximum(squares, 0, out=squares)
