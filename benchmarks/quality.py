@@ -36,7 +36,7 @@ USUAL_SPLITS = {"30 per class": {"train_count": 30}}
 
 
 def z_scores(cube: Cube) -> Sample:
-    positions, pixels = Scene(cube).sample(cube.count, 0)
+    positions, pixels = Scene(cube).sample(cube.n_pixels, 0)
     return Sample(positions, (pixels - pixels.mean(axis=0)) / pixels.std(axis=0))
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import hsi_processing as hsi
 
-from .learning.cnn.devices import has_torch
+from .pipeline.devices import has_torch
 
 LEAST_ACCURACY = 0.6  # every method does far better on this scene, unless something is broken
 

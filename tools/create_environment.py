@@ -22,7 +22,7 @@ async def create(prefix: Path) -> None:
     )
     print(f"Installing {len(packages)} packages into {prefix}", flush=True)
     await rattler.install(packages, prefix, show_progress=sys.stderr.isatty())
-    pip = [prefix / "bin" / "python", "-m", "pip", "install", "--quiet"]
+    pip = [str(prefix / "bin" / "python"), "-m", "pip", "install", "--quiet"]
     subprocess.run([*pip, *last["pip"]], check=True)
 
 

@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices
-
-Values = NDArray[np.float64]
+from ..core.arrays import Indices, Vector
 
 
 def ratio(top: Any, bottom: Any) -> Any:
@@ -26,19 +24,19 @@ class Confusion:
     matrix: NDArray[Any]  # map classes in rows, reference classes in columns
 
     @staticmethod
-    def of(mapped: Indices, reference: Indices, class_count: int) -> "Confusion":
-        return Confusion(cross_table(mapped, reference, (class_count, class_count)))
+    def of(mapped: Indices, reference: Indices, n_classes: int) -> "Confusion":
+        return Confusion(cross_table(mapped, reference, (n_classes, n_classes)))
 
     @property
     def overall(self) -> float:
         return float(ratio(self.matrix.trace(), self.matrix.sum()))
 
     @property
-    def users(self) -> Values:
+    def users(self) -> Vector:
         return ratio(self.matrix.diagonal(), self.matrix.sum(axis=1))
 
     @property
-    def producers(self) -> Values:
+    def producers(self) -> Vector:
         return ratio(self.matrix.diagonal(), self.matrix.sum(axis=0))
 
     @property
@@ -53,7 +51,7 @@ class Confusion:
         return float(ratio(self.overall - chance, 1 - chance))
 
     @property
-    def iou(self) -> Values:
+    def iou(self) -> Vector:
         hits = self.matrix.diagonal()
         return ratio(hits, self.matrix.sum(axis=0) + self.matrix.sum(axis=1) - hits)
 

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Indices
-from .confusion import Confusion, Values, ratio
+from ..core.arrays import Indices, Vector
+from .confusion import Confusion, ratio
 from .intervals import UNKNOWN, Estimate, Scores, Z
 
 
 def estimate(
-    mapped: Indices, reference: Indices, class_count: int, strata: Indices, stratum_areas: Values
+    mapped: Indices, reference: Indices, n_classes: int, strata: Indices, stratum_areas: Vector
 ) -> tuple[Scores, list[Estimate]]:
     """Area-weighted scores, and each class's share of the area. Every stratum needs samples."""
     sizes = np.bincount(strata, minlength=len(stratum_areas))
     weights = (stratum_areas / stratum_areas.sum())[strata] / sizes[strata]
-    cells = np.bincount(mapped * class_count + reference, weights, class_count**2)
-    confusion = Confusion(cells.reshape(class_count, class_count))
+    cells = np.bincount(mapped * n_classes + reference, weights, n_classes**2)
+    confusion = Confusion(cells.reshape(n_classes, n_classes))
 
     def margin(influence: Any) -> float:
         """Of any figure that is, to first order, the weighted sum of `influence`."""
@@ -33,7 +33,7 @@ def estimate(
         value = float(weights @ top / total)
         return Estimate.around(value, margin((top - value * bottom) / total))
 
-    hits, everywhere, classes = mapped == reference, np.ones(len(mapped)), range(class_count)
+    hits, everywhere, classes = mapped == reference, np.ones(len(mapped)), range(n_classes)
     map_shares, true_shares = confusion.matrix.sum(axis=1), confusion.matrix.sum(axis=0)
     chance = map_shares @ true_shares
     on_chance = true_shares[mapped] + map_shares[reference]

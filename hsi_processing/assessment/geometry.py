@@ -9,10 +9,6 @@ MIN_BUFFER, MAX_BUFFER = 2, 8
 DECORRELATED = 0.4
 
 
-def places_of(positions: Indices, scene_width: int) -> Indices:
-    return np.column_stack(np.divmod(positions, scene_width))
-
-
 def distances_to(targets: Indices, places: Indices, norm: float = 2) -> NDArray[np.float64]:
     """From each place to the nearest target, in pixels."""
     from scipy.spatial import cKDTree

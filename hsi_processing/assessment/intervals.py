@@ -93,28 +93,23 @@ def proportion(hits: Mask, places: Indices) -> Estimate:
     return Estimate(share, max(min(middle - margin, share), 0), min(max(middle + margin, share), 1))
 
 
-def spatial_scores(
-    mapped: Indices, reference: Indices, class_count: int, places: Indices
-) -> Scores:
-    confusion, hits = Confusion.of(mapped, reference, class_count), mapped == reference
+def spatial_scores(mapped: Indices, reference: Indices, n_classes: int, places: Indices) -> Scores:
+    confusion, hits = Confusion.of(mapped, reference, n_classes), mapped == reference
     partitions = regions(places)
 
     def jackknife(figure: Callable[[Confusion], float], least: float) -> Estimate:
         margins = []
         for region in partitions if len(hits) > 1 else []:
             units = int(region.max()) + 1
-            parts = cross_table(region, mapped * class_count + reference, (units, class_count**2))
+            parts = cross_table(region, mapped * n_classes + reference, (units, n_classes**2))
             without = [
-                figure(Confusion(confusion.matrix - part.reshape(class_count, -1)))
-                for part in parts
+                figure(Confusion(confusion.matrix - part.reshape(n_classes, -1))) for part in parts
             ]
             margins.append(_t_value(units) * np.sqrt((units - 1) * np.var(without)))
         return Estimate.around(figure(confusion), max(margins, default=np.nan), least)
 
     def by_class(members: Callable[[int], Mask]) -> list[Estimate]:
-        return [
-            proportion(hits[among], places[among]) for among in map(members, range(class_count))
-        ]
+        return [proportion(hits[among], places[among]) for among in map(members, range(n_classes))]
 
     return Scores(
         proportion(hits, places),

@@ -20,11 +20,11 @@ def match_clusters(table: Indices, method: str) -> Indices:
 
 def matched_confusion(clusters: Indices, reference: Indices) -> Confusion:
     """After matching one to one. Clusters that are left over count as errors."""
-    class_count = int(reference.max()) + 1
-    table = cross_table(clusters, reference, (int(clusters.max()) + 1, class_count))
+    n_classes = int(reference.max()) + 1
+    table = cross_table(clusters, reference, (int(clusters.max()) + 1, n_classes))
     matches = match_clusters(table, "onetoone")
     return Confusion.of(
-        np.where(matches < 0, class_count, matches)[clusters], reference, class_count + 1
+        np.where(matches < 0, n_classes, matches)[clusters], reference, n_classes + 1
     )
 
 

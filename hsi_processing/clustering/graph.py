@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Indices, Pixels
 from ..numerics.distances import squared_distances
 from ..numerics.eigen import principal_axes
-from ..numerics.moments import cluster_sums
+from ..numerics.moments import group_sums
 from .kmeans import Centres, best_of
 
 ANCHORS = 300
@@ -30,7 +30,7 @@ def _embedding(
         nearest = Centres(anchors).predict(pixels)
         sizes = np.bincount(nearest, minlength=anchor_count)[:, None]
         anchors = np.where(
-            sizes, cluster_sums(pixels, nearest, anchor_count) / np.maximum(sizes, 1), anchors
+            sizes, group_sums(pixels, nearest, anchor_count) / np.maximum(sizes, 1), anchors
         ).astype(np.float32)
     squares, links = squared_distances(pixels, anchors), min(LINKS, anchor_count)
     linked = np.argpartition(squares, links - 1, axis=1)[:, :links]

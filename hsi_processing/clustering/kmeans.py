@@ -14,7 +14,7 @@ from ..core.runtime import phase, progress, settings
 from ..core.scene import Scene
 from ..core.stage import Classifier
 from ..numerics.distances import squared_distances
-from ..numerics.moments import cluster_sums
+from ..numerics.moments import group_sums
 from .seeding import initial_centres
 
 MAX_ITERATIONS = 500
@@ -27,10 +27,12 @@ SETTLED = 5e-4  # until a further pass promises less than this share of the SSE
 @dataclass(frozen=True)
 class Centres(Classifier):
     kind = "centres"
+    stored_fields = {"centres": "centres"}
+
     centres: Pixels
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return len(self.centres)
 
     def predict(self, pixels: Pixels) -> Indices:
@@ -55,8 +57,8 @@ class Fit(NamedTuple):
 
 
 def fit_kmeans(scene: Scene, count: int, init: str, seed: int) -> Fit:
-    held = scene.count * (scene.width + count) <= HELD_VALUES
-    size = scene.count if held else max(SAMPLE_VALUES // (scene.width + count), 40 * count)
+    held = scene.n_pixels * (scene.n_features + count) <= HELD_VALUES
+    size = scene.n_pixels if held else max(SAMPLE_VALUES // (scene.n_features + count), 40 * count)
     with phase(0, 0.1):
         # DBNDI promises one map, so its sample does not depend on the seed either.
         pixels = scene.sample(size, 0 if init == "dbndi" else seed).pixels
@@ -87,7 +89,7 @@ def lloyd(pixels: Pixels, start: Pixels) -> Fit:
     pixels, centres = pixels - middle, (start - middle).astype(np.float32)
     count = len(centres)
     labels, margins = _nearest_two(pixels, centres)
-    sums = cluster_sums(pixels, labels, count)
+    sums = group_sums(pixels, labels, count)
     iterations = 0
     while iterations < MAX_ITERATIONS:
         iterations += 1
@@ -105,9 +107,9 @@ def lloyd(pixels: Pixels, start: Pixels) -> Fit:
         if not differs.any():
             break
         changed = doubtful[differs]
-        sums -= cluster_sums(pixels[changed], labels[changed], count)
+        sums -= group_sums(pixels[changed], labels[changed], count)
         labels[changed] = nearest[differs]
-        sums += cluster_sums(pixels[changed], labels[changed], count)
+        sums += group_sums(pixels[changed], labels[changed], count)
     pixels -= centres[labels]
     sse = np.einsum("ij,ij->i", pixels, pixels).sum(dtype=np.float64)
     return Fit(centres + middle, float(sse), iterations + 1)
@@ -147,6 +149,6 @@ def _block_totals(block: Block, centres: Pixels) -> NDArray[np.float64]:
         labels = squares.argmin(axis=1)
         totals[:, 0] += np.bincount(labels, minlength=count)
         totals[:, 1] += np.bincount(labels, squares[np.arange(len(chunk)), labels], count)
-        totals[:, 2:] += cluster_sums(chunk, labels, count)
+        totals[:, 2:] += group_sums(chunk, labels, count)
     totals[:, 2:] -= totals[:, :1] * centres
     return totals

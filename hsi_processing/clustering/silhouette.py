@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.arrays import Indices, Pixels
 from ..numerics.distances import squared_distances
-from ..numerics.moments import cluster_sums
+from ..numerics.moments import group_sums
 
 MAX_PIXELS = 1500
 
@@ -25,7 +25,7 @@ class Silhouettes:
         if len(sizes) < 2:
             return 0.0
         sums, columns = (
-            cluster_sums(self._distances, clusters, len(sizes)),
+            group_sums(self._distances, clusters, len(sizes)),
             np.arange(len(clusters)),
         )
         own = sums[clusters, columns] / np.maximum(sizes[clusters] - 1, 1)

@@ -6,12 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from .errors import HsiError
+from .stored import Stored
 
 MAX_TOLERANCE_NM = 10.0
 
 
 @dataclass(frozen=True)
-class Band:
+class Band(Stored):
+    stored_fields = {
+        "number": "number",
+        "name": "name",
+        "wavelength": "wavelength",
+        "fwhm": "fwhm",
+        "bad": "bad",
+        "fingerprint": "fingerprint",
+        "feature": "feature",
+    }
+
     number: int  # in its file, from 1
     name: str = ""
     wavelength: float | None = None  # nm

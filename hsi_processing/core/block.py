@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 from .arrays import Image, Indices, Mask, Pixels
 from .stage import CHUNK_VALUES, SpatialTransform, Transform
 
+MIN_CHUNK_PIXELS = 256  # fewer would spend their time on Python's overhead
+MAX_CHUNK_PIXELS = 8192  # a stage may put out far more values per pixel than it takes
+
 
 class Box(NamedTuple):
     row: int
@@ -17,16 +20,22 @@ class Box(NamedTuple):
     height: int
     width: int
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
     def grown(self, margin: int, shape: tuple[int, int]) -> "Box":
         """With a margin on every side, as far as a scene of that shape reaches."""
-        top, left = max(self.row - margin, 0), max(self.column - margin, 0)
+        top = max(self.row - margin, 0)
+        left = max(self.column - margin, 0)
         bottom = min(self.row + self.height + margin, shape[0])
         right = min(self.column + self.width + margin, shape[1])
         return Box(top, left, bottom - top, right - left)
 
     def within(self, outer: "Box") -> tuple[slice, slice]:
         """Where this box lies in an array that covers `outer`."""
-        top, left = self.row - outer.row, self.column - outer.column
+        top = self.row - outer.row
+        left = self.column - outer.column
         return slice(top, top + self.height), slice(left, left + self.width)
 
 
@@ -39,6 +48,7 @@ def take_pixels(values: NDArray[Any], which: NDArray[Any]) -> NDArray[Any]:
 
 
 def scaled(stored: NDArray[Any], scale: Pixels | None, offset: Pixels | None) -> Pixels:
+    """Stored numbers as the float32 values that they stand for."""
     if scale is None:
         return stored.astype(np.float32, copy=False)
     values = stored.astype(np.float32)
@@ -56,6 +66,10 @@ class Block:
     scale: Pixels | None = None  # per feature: value = stored × scale + offset
     offset: Pixels | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return len(self.stored) == 0
+
     def values(self, stored: NDArray[Any]) -> Pixels:
         """Some rows of `stored`, as the values that they stand for."""
         return scaled(stored, self.scale, self.offset)
@@ -64,17 +78,20 @@ class Block:
     def pixels(self) -> Pixels:
         return self.values(self.stored)
 
-    def chunks(self, values: int = CHUNK_VALUES) -> Iterator[Pixels]:
-        size = min(max(values // self.stored.shape[1], 256), 8192)
+    def chunks(self, n_values: int = CHUNK_VALUES) -> Iterator[Pixels]:
+        """The pixels, about `n_values` numbers at a time."""
+        size = n_values // self.stored.shape[1]
+        size = min(max(size, MIN_CHUNK_PIXELS), MAX_CHUNK_PIXELS)
         for start in range(0, len(self.stored), size):
             yield self.values(self.stored[start : start + size])
 
     def apply(
-        self, function: Callable[[Pixels], NDArray[Any]], values: int = CHUNK_VALUES
+        self, function: Callable[[Pixels], NDArray[Any]], n_values: int = CHUNK_VALUES
     ) -> NDArray[Any]:
         """`function(self.pixels)`, computed chunk by chunk. The block must have pixels."""
-        result, start = None, 0
-        for chunk in self.chunks(values):
+        result = None
+        start = 0
+        for chunk in self.chunks(n_values):
             part = function(chunk)
             if result is None:
                 result = np.empty_like(part, shape=(len(self.stored), *part.shape[1:]))
@@ -90,7 +107,7 @@ class Block:
         columns = np.arange(self.box.column, self.box.column + self.box.width, dtype=np.int64)
         return (rows[:, None] * scene_width + columns)[self.valid]
 
-    def spread(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
+    def to_image(self, values: NDArray[Any], fill: float) -> NDArray[Any]:
         """Per-pixel values laid out as height × width (× features), with `fill` in the gaps."""
         if len(values) < self.valid.size:
             full = np.full_like(values, fill, shape=(self.valid.size, *values.shape[1:]))
@@ -98,10 +115,7 @@ class Block:
             values = full
         return values.reshape(*self.valid.shape, *values.shape[1:])
 
-    def image(self) -> Image:
-        return self.spread(self.pixels, 0)
-
-    def only(self, keep: Mask) -> "Block":
+    def subset(self, keep: Mask) -> "Block":
         """With just the valid pixels that lie inside `keep` (height × width)."""
         chosen = keep[self.valid]
         if chosen.all():
@@ -111,9 +125,10 @@ class Block:
     def cropped(self, box: Box) -> "Block":
         if box == self.box:
             return self
+        inner = box.within(self.box)
         keep = np.zeros_like(self.valid)
-        keep[box.within(self.box)] = True
-        return replace(self.only(keep), box=box, valid=self.valid[box.within(self.box)])
+        keep[inner] = True
+        return replace(self.subset(keep), box=box, valid=self.valid[inner])
 
     def transformed(self, stages: list[Transform]) -> "Block":
         def through_all(pixels: Pixels) -> Pixels:
@@ -123,11 +138,11 @@ class Block:
 
         if not stages:
             return self
-        values = max(stage.chunk_values for stage in stages)
-        return Block(self.box, self.valid, self.apply(through_all, values))
+        n_values = max(stage.chunk_values for stage in stages)
+        return Block(self.box, self.valid, self.apply(through_all, n_values))
 
     def filtered(self, stage: SpatialTransform, box: Box) -> "Block":
         """The part `box` of a spatial stage's output."""
-        image = stage.transform_image(self.image(), self.valid)
+        image: Image = stage.transform_image(self.to_image(self.pixels, fill=0), self.valid)
         inner = box.within(self.box)
         return Block(box, self.valid[inner], image[inner][self.valid[inner]])

@@ -3,9 +3,8 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from .errors import HsiError
 from .selection import Selection
 from .spread import Spread
 from .stage import Stage
+
+FINGERPRINT_DIGITS = 16
 
 
 @dataclass(frozen=True)
@@ -24,37 +25,41 @@ class Chain:
     spreads: dict[int, Spread] = field(default_factory=dict)  # of the input to some stages
 
     def then(self, *stages: Stage, spread: Spread | None = None) -> "Chain":
-        spreads = self.spreads | ({len(self.stages): spread} if spread else {})
+        """With more stages, which were fitted on pixels of that `spread`."""
+        spreads = dict(self.spreads)
+        if spread:
+            spreads[len(self.stages)] = spread
         return replace(self, stages=self.stages + stages, spreads=spreads)
 
     @cached_property
     def fingerprints(self) -> list[str]:
-        """Of the features before each stage, and after the last."""
+        """Of the features before each stage, and after the last. They follow the stored form."""
         origin = [(b.number, b.wavelength, b.fingerprint, b.feature) for b in self.bands]
         digest = hashlib.sha256(json.dumps(origin).encode())
-        prints = [digest.hexdigest()[:16]]
+        fingerprints = [digest.hexdigest()[:FINGERPRINT_DIGITS]]
         for stage in self.stages:
             digest.update(stage.kind.encode())
-            for value in contents(stage).values():
+            for value in stage.to_stored().values():
                 is_array = isinstance(value, np.ndarray)
                 digest.update(value.tobytes() if is_array else json.dumps(value).encode())
-            prints.append(digest.hexdigest()[:16])
-        return prints
+            fingerprints.append(digest.hexdigest()[:FINGERPRINT_DIGITS])
+        return fingerprints
 
     def entry(self, bands: Sequence[Band]) -> tuple[int, list[Band]]:
         """How many stages a raster has been through, and its bands that the next one takes."""
-        theirs = {band.fingerprint for band in bands if band.fingerprint}
-        for done in range(len(self.stages), 0, -1):
-            if self.fingerprints[done] in theirs:
-                return self._entry_after(done, bands)
+        present = {band.fingerprint for band in bands if band.fingerprint}
+        for n_done in range(len(self.stages), 0, -1):
+            if self.fingerprints[n_done] in present:
+                return self._entry_after(n_done, bands)
         needed = {band.fingerprint for band in self.bands if band.fingerprint}
-        if theirs and not needed & theirs and all(b.fingerprint or b.bad for b in bands):
+        has_only_features = all(band.fingerprint or band.bad for band in bands)
+        if present and has_only_features and not needed & present:
             remedy = "the features that it was fitted on" if needed else "the original cube"
             raise HsiError(
                 "The raster holds features from another fit than the model's (a second PCA has "
                 f"other axes, a second normalization other statistics): give {remedy} instead."
             )
-        if needed and not theirs:
+        if needed and not present:
             raise HsiError(
                 "The model takes only the features that it was fitted on, as the stages that "
                 "made them were lost, and this raster has none of their tags: give those "
@@ -62,15 +67,12 @@ class Chain:
             )
         return 0, find_bands(self.bands, self.band_total, bands)
 
-    def _entry_after(self, done: int, bands: Sequence[Band]) -> tuple[int, list[Band]]:
-        fingerprint, features = self.fingerprints[done], list(range(self.stages[done - 1].width))
-        following = self.stages[done] if done < len(self.stages) else None
-        if isinstance(following, Selection):
-            done, features = done + 1, following.features.tolist()
+    def _entry_after(self, n_done: int, bands: Sequence[Band]) -> tuple[int, list[Band]]:
+        fingerprint = self.fingerprints[n_done]
+        features = list(range(self.stages[n_done - 1].n_outputs))
+        following = self.stages[n_done] if n_done < len(self.stages) else None
+        if isinstance(following, Selection):  # the raster needs only the features that it picks
+            n_done += 1
+            features = following.features.tolist()
         wanted = [Band(index + 1, fingerprint=fingerprint, feature=index) for index in features]
-        return done, find_bands(wanted, len(wanted), bands)
-
-
-def contents(record: Any) -> dict[str, Any]:
-    """A dataclass's fields, uncopied."""
-    return {part.name: getattr(record, part.name) for part in fields(record)}
+        return n_done, find_bands(wanted, len(wanted), bands)

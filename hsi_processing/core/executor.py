@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from .process_state import one_blas_thread
 from .runtime import current, progress
 
 T = TypeVar("T")
@@ -31,7 +30,7 @@ def in_order(submit: Callable[[Item], Any], items: Sequence[Item], window: int) 
 def on_threads(task: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
     threads = current().threads
     # The items are the parallelism: BLAS threads on top of them would only contend.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         yield from in_order(lambda item: pool.submit(task, item), items, threads + 1)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from .colours import complete_colours
+from .stored import Stored
 
 
 def name_key(name: str) -> str:
@@ -13,8 +14,10 @@ def name_key(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Legend:
+class Legend(Stored):
     """Class `i` of a classifier has the pixel value `ids[i]`. A nameless class is called by it."""
+
+    stored_fields = {"ids": "ids", "names": "names", "colours": "colours"}
 
     ids: list[int]
     names: list[str]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -60,3 +60,8 @@ def phase(start: float, end: float) -> Iterator[None]:
     with settings(on_progress=outer and (lambda done: outer(start + (end - start) * done))):
         yield
     progress(end)
+
+
+def part_of_progress(index: int, n_parts: int) -> AbstractContextManager[None]:
+    """The `phase` of one among equal parts of the work."""
+    return phase(index / n_parts, (index + 1) / n_parts)

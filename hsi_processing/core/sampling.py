@@ -6,29 +6,48 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Indices
+from .arrays import Indices, Vector
+
+# The constants of SplitMix64 (Steele, Lea and Flood 2014).
+GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
+MIX_1, MIX_2 = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+POSITION_BITS = 40  # a seed lies above these, so that two seeds share no key
+SMALL_CLASS_PARTS = 8  # a thinned class keeps an eighth of an even share, if it has that many
+
+
+def random_keys(positions: Indices, seed: int) -> Vector:
+    """A uniform number for each position. The lowest keys make a sample."""
+    start = np.uint64(1 + (seed << POSITION_BITS) % 2**63)
+    mixed = (positions.astype(np.uint64) + start) * GOLDEN_GAMMA
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * MIX_1
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * MIX_2
+    return (mixed ^ (mixed >> np.uint64(31))) / 2.0**64
+
+
+def subsample(positions: Indices, size: int, seed: int) -> Indices:
+    """Which of the positions make a sample of that size, ascending."""
+    if len(positions) <= size:
+        return np.arange(len(positions))
+    return np.sort(np.argpartition(random_keys(positions, seed), size)[:size])
+
+
+def stratified_subsample(positions: Indices, strata: Indices, size: int, seed: int) -> Indices:
+    """Which pixels make a sample of about `size`: in proportion, but sparing the small strata."""
+    if len(strata) <= size:
+        return np.arange(len(strata))
+    counts = np.bincount(strata)
+    least = size // (SMALL_CLASS_PARTS * len(counts)) + 1
+    quotas = np.maximum(counts * size // len(strata), least)
+    chosen = []
+    for stratum, quota in enumerate(quotas):
+        members = np.flatnonzero(strata == stratum)
+        chosen.append(members[subsample(positions[members], quota, seed)])
+    return np.sort(np.concatenate(chosen))
 
 
 class Sample(NamedTuple):
     positions: Indices
     pixels: NDArray[Any]
-
-    @staticmethod
-    def keys(positions: Indices, seed: int) -> NDArray[np.float64]:
-        """A uniform number for each position (SplitMix64). The lowest keys make the sample."""
-        mixed = (positions.astype(np.uint64) + np.uint64(1 + (seed << 40) % 2**63)) * np.uint64(
-            0x9E3779B97F4A7C15
-        )
-        mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        return (mixed ^ (mixed >> np.uint64(31))) / 2.0**64
-
-    @staticmethod
-    def lowest(positions: Indices, size: int, seed: int) -> Indices:
-        """Which of the positions make a sample of that size, ascending."""
-        if len(positions) <= size:
-            return np.arange(len(positions))
-        return np.sort(np.argpartition(Sample.keys(positions, seed), size)[:size])
 
     @staticmethod
     def joined(parts: Iterable["Sample"]) -> "Sample":
@@ -42,19 +61,5 @@ class Sample(NamedTuple):
     def thinned(self, size: int, seed: int) -> "Sample":
         if len(self.positions) <= size:
             return self
-        chosen = self.lowest(self.positions, size, seed)
+        chosen = subsample(self.positions, size, seed)
         return Sample(self.positions[chosen], self.pixels[chosen])
-
-
-def thinned_by_class(positions: Indices, classes: Indices, size: int, seed: int) -> Indices:
-    """Which pixels make a sample of about `size`: in proportion, but sparing the small classes."""
-    if len(classes) <= size:
-        return np.arange(len(classes))
-    counts = np.bincount(classes)
-    quotas = np.maximum(counts * size // len(classes), size // (8 * len(counts)) + 1)
-    members = [np.flatnonzero(classes == index) for index in range(len(counts))]
-    chosen = [
-        own[Sample.lowest(positions[own], quota, seed)]
-        for own, quota in zip(members, quotas, strict=True)
-    ]
-    return np.sort(np.concatenate(chosen))

@@ -4,17 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from .arrays import Image, Indices, Mask
 from .block import Block, Box
-from .sampling import Sample
-from .stage import SpatialTransform, Transform
+from .sampling import Sample, random_keys
+from .stage import FeatureStage, SpatialTransform, Transform
 
 T = TypeVar("T")
-FeatureStage = Transform | SpatialTransform
+SURPLUS_DEVIATIONS = 8  # so many above its size, a random draw never falls short in practice
 
 
 class Mergeable(Protocol):
@@ -24,34 +25,36 @@ class Mergeable(Protocol):
 M = TypeVar("M", bound=Mergeable)
 
 
-class Source(ABC):
+class BlockSource(ABC):
     """Where blocks come from: a file (io/cube.py) or an array."""
 
     shape: tuple[int, int]
-    width: int  # features per pixel
-    count: int  # valid pixels
+    n_features: int
+    n_pixels: int  # that are valid
 
     @abstractmethod
     def read(self, box: Box) -> Block: ...
 
     @abstractmethod
-    def plan(self, halo: int, width: int) -> list[Box]:
-        """Boxes that cover the valid pixels, sized for work on `width` features and a halo."""
+    def plan(self, halo: int, n_features: int) -> list[Box]:
+        """Boxes that cover the valid pixels, sized for work on so many features and a halo."""
 
     def run(self, task: Callable[[Box], T], boxes: list[Box]) -> Iterable[T]:
         return map(task, boxes)
 
 
-class ArraySource(Source):
+class ArraySource(BlockSource):
     def __init__(self, image: Image, valid: Mask) -> None:
-        self.shape, self.width, self.count = valid.shape, image.shape[2], int(valid.sum())
-        self.whole = Block(Box(0, 0, *self.shape), valid, image[valid])
+        self.shape = valid.shape
+        self.n_features = image.shape[2]
+        self.n_pixels = int(valid.sum())
+        self._whole = Block(Box(0, 0, *self.shape), valid, image[valid])
 
     def read(self, box: Box) -> Block:
-        return self.whole.cropped(box)
+        return self._whole.cropped(box)
 
-    def plan(self, halo: int, width: int) -> list[Box]:
-        return [self.whole.box]
+    def plan(self, halo: int, n_features: int) -> list[Box]:
+        return [self._whole.box]
 
 
 @dataclass(frozen=True)
@@ -61,26 +64,28 @@ class Scene:
     A pixel's position is its row × the scene's width + its column.
     """
 
-    source: Source
+    source: BlockSource
     stages: tuple[FeatureStage, ...] = ()
-    room: int = 0  # values per pixel that a pass will add, for which blocks must leave room
+    reserved_features: int = 0  # values per pixel that a pass will add; blocks leave room for them
 
     @staticmethod
     def of(image: Image, valid: Mask | None = None) -> "Scene":
         """A scene in memory, from rows × columns × bands."""
-        return Scene(ArraySource(image, np.ones(image.shape[:2], bool) if valid is None else valid))
+        if valid is None:
+            valid = np.ones(image.shape[:2], bool)
+        return Scene(ArraySource(image, valid))
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.source.shape
 
     @property
-    def count(self) -> int:
-        return self.source.count
+    def n_pixels(self) -> int:
+        return self.source.n_pixels
 
     @property
-    def width(self) -> int:
-        return self.stages[-1].width if self.stages else self.source.width
+    def n_features(self) -> int:
+        return self.stages[-1].n_outputs if self.stages else self.source.n_features
 
     @property
     def halo(self) -> int:
@@ -90,8 +95,9 @@ class Scene:
         return replace(self, stages=self.stages + stages)
 
     def boxes(self) -> list[Box]:
-        widest = max(part.width for part in (self.source, *self.stages))
-        return self.source.plan(self.halo, max(widest, self.room))
+        outputs = [stage.n_outputs for stage in self.stages]
+        most_features = max(self.source.n_features, self.reserved_features, *outputs)
+        return self.source.plan(self.halo, most_features)
 
     def read(self, box: Box, wanted: Callable[[Block], Mask] | None = None) -> Block:
         """One box, through the stages. `wanted` drops pixels as early as the stages allow."""
@@ -101,14 +107,14 @@ class Scene:
         for stage in self.stages:
             if isinstance(stage, Transform):
                 pending.append(stage)
-            elif len(block.stored):
+            elif not block.is_empty:
                 margin -= stage.halo
                 block = block.transformed(pending).filtered(stage, box.grown(margin, self.shape))
                 pending = []
-        if wanted and len(block.stored):
-            block = block.only(wanted(block))
-        if not len(block.stored):
-            return Block(box, np.zeros(box[2:], bool), np.empty((0, self.width), np.float32))
+        if wanted and not block.is_empty:
+            block = block.subset(wanted(block))
+        if block.is_empty:
+            return Block(box, np.zeros(box.shape, bool), np.empty((0, self.n_features), np.float32))
         return block.transformed(pending)
 
     def map(self, function: Callable[[Block], T]) -> Iterator[T]:
@@ -124,46 +130,43 @@ class Scene:
 
         def task(box: Box) -> list[T]:
             block = self.read(box.grown(halo, self.shape))
-            return [function(block, box)] if len(block.stored) else []
+            return [] if block.is_empty else [function(block, box)]
 
         # A thin margin is cheaper on strips than square blocks are.
-        return (item for items in self.source.run(task, self.boxes()) for item in items)
+        return chain.from_iterable(self.source.run(task, self.boxes()))
 
     def sample(self, size: int, seed: int) -> Sample:
         """`size` valid pixels spread over the scene (or all of them), in order of position."""
-        columns = self.shape[1]
-        # Far more than `size` pixels pass this cut-off, which spares the stages all the others.
-        cutoff = (size + 8 * np.sqrt(size) + 8) / self.count
+        # More than `size` pixels pass this cut-off, which spares the stages all the others.
+        cutoff = (size + SURPLUS_DEVIATIONS * np.sqrt(size) + SURPLUS_DEVIATIONS) / self.n_pixels
 
         def wanted(block: Block) -> Mask:
-            return block.spread(Sample.keys(block.positions(columns), seed) < cutoff, False)
+            keys = random_keys(block.positions(self.shape[1]), seed)
+            return block.to_image(keys < cutoff, fill=False)
 
-        parts = self._pass(
-            lambda block: Sample(block.positions(columns), block.pixels), self.boxes(), wanted
-        )
+        parts = self._pass(self._as_sample, self.boxes(), wanted)
         return Sample.joined(parts).thinned(size, seed)
 
     def at(self, positions: Indices) -> Sample:
         """The pixels at some ascending positions, less any that are not valid."""
-        columns = self.shape[1]
+        scene_width = self.shape[1]
 
         def inside(box: Box) -> Mask:
-            first, last = np.searchsorted(
-                positions, [box.row * columns, (box.row + box.height) * columns]
-            )
-            row, column = np.divmod(positions[first:last], columns)
-            here = (column >= box.column) & (column < box.column + box.width)
-            mask = np.zeros((box.height, box.width), bool)
-            mask[row[here] - box.row, column[here] - box.column] = True
+            span = [box.row * scene_width, (box.row + box.height) * scene_width]
+            first, last = np.searchsorted(positions, span)
+            rows, columns = np.divmod(positions[first:last], scene_width)
+            here = (columns >= box.column) & (columns < box.column + box.width)
+            mask = np.zeros(box.shape, bool)
+            mask[rows[here] - box.row, columns[here] - box.column] = True
             return mask
 
-        parts = self._pass(
-            lambda block: Sample(block.positions(columns), block.pixels),
-            [box for box in self.boxes() if inside(box).any()],
-            lambda block: inside(block.box),
-        )
-        nothing = Sample(positions[:0], np.empty((0, self.width), np.float32))
+        boxes = [box for box in self.boxes() if inside(box).any()]
+        parts = self._pass(self._as_sample, boxes, wanted=lambda block: inside(block.box))
+        nothing = Sample(positions[:0], np.empty((0, self.n_features), np.float32))
         return Sample.joined([nothing, *parts])
+
+    def _as_sample(self, block: Block) -> Sample:
+        return Sample(block.positions(self.shape[1]), block.pixels)
 
     def _pass(
         self,
@@ -173,6 +176,6 @@ class Scene:
     ) -> Iterator[T]:
         def task(box: Box) -> list[T]:
             block = self.read(box, wanted)
-            return [function(block)] if len(block.stored) else []
+            return [] if block.is_empty else [function(block)]
 
-        return (item for items in self.source.run(task, boxes) for item in items)
+        return chain.from_iterable(self.source.run(task, boxes))

@@ -11,10 +11,12 @@ class Selection(Transform):
     """Some of the features, in a given order."""
 
     kind = "selection"
+    stored_fields = {"features": "features"}
+
     features: Indices
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return len(self.features)
 
     def transform(self, pixels: Pixels) -> Pixels:

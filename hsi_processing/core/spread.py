@@ -8,6 +8,7 @@ import numpy as np
 from ..numerics.eigen import principal_axes
 from ..numerics.moments import Moments, divisor
 from .arrays import Pixels
+from .stored import Stored
 
 AXES = 16
 FAMILIAR_SHARE = 0.999  # of the training scene's own pixels
@@ -25,8 +26,18 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Spread:
+class Spread(Stored):
     """A Gaussian with a few principal axes and equal noise in all other directions."""
+
+    stored_fields = {
+        "mean": "mean",
+        "deviation": "deviation",
+        "whitening": "whitening",
+        "axes": "axes",
+        "noise": "noise",
+        "limit": "limit",
+        "magnitudes": "magnitudes",
+    }
 
     mean: Pixels
     deviation: Pixels

@@ -1,28 +1,28 @@
 """The kinds of fitted stage that a model chains together.
 
-A stage is a frozen dataclass whose fields are NumPy arrays or JSON values, which is all that a
-model file can hold. Its methods are called from several threads at once, a few thousand pixels at
-a time, so they keep no state and start no threads.
+A stage is a frozen dataclass. Its methods are called from several threads at once, a few thousand
+pixels at a time, so they keep no state and start no threads.
 """
 
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from .arrays import Image, Indices, Mask, Pixels
+from .stored import Stored
 
 CHUNK_VALUES = 400_000  # a chunk and its temporaries stay in the processor's cache
 
 
-class Stage(ABC):
-    kind: ClassVar[str]  # its name in model files; see io/model_file.py
+class Stage(Stored, ABC):
+    kind: ClassVar[str]  # its name in model files; see pipeline/models.py
 
     @property
     @abstractmethod
-    def width(self) -> int:
-        """How many features it puts out, or how many classes it tells apart."""
+    def n_outputs(self) -> int:
+        """How many features or quantities it puts out, or how many classes it tells apart."""
 
     def feature_names(self) -> list[str]:
-        return [f"Feature {number}" for number in range(1, self.width + 1)]
+        return [f"Feature {number}" for number in range(1, self.n_outputs + 1)]
 
 
 class Transform(Stage):
@@ -48,7 +48,9 @@ class SpatialTransform(Stage):
 
 
 class Classifier(Stage):
-    """Ends a chain: gives each pixel one of `width` classes or clusters, counted from 0."""
+    """Ends a chain: gives each pixel one of `n_outputs` classes or clusters, counted from 0."""
+
+    can_use_gpu: ClassVar[bool] = False
 
     @abstractmethod
     def probabilities(self, pixels: Pixels) -> Pixels: ...
@@ -57,5 +59,19 @@ class Classifier(Stage):
         return self.probabilities(pixels).argmax(axis=1)
 
     def on_device(self, device: str) -> "Classifier":
-        """The same classifier, computing on one of `options.DEVICES` if it can use a GPU."""
+        """The same classifier, computing on a torch device ("cpu", "cuda", "mps") if it can."""
         return self
+
+
+class Regressor(Transform):
+    """Ends a chain with a value for each quantity. It is applied and written like any features."""
+
+    @abstractmethod
+    def predict(self, pixels: Pixels) -> Pixels: ...
+
+    def transform(self, pixels: Pixels) -> Pixels:
+        return self.predict(pixels)
+
+
+FeatureStage = Transform | SpatialTransform
+Predictor = Classifier | Regressor

@@ -1,29 +1,68 @@
-"""What is known of some pixels."""
+"""What is known of some pixels of a grid: their classes, or measured values."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from .arrays import Indices, Mask
+from .arrays import Indices, Mask, Pixels
 from .legend import Legend
+from .scene import Scene
+
+T = TypeVar("T", bound="Targets")
+T_co = TypeVar("T_co", bound="Targets", covariant=True)
 
 
 @dataclass(frozen=True)
-class Labels:
-    positions: Indices  # ascending
-    classes: Indices  # places in the legend
-    legend: Legend
-    is_text: bool = False  # then the ids are ours, and mean nothing to another file
+class Targets(ABC):
+    positions: Indices  # row × the grid's width + column, ascending
 
     def __len__(self) -> int:
         return len(self.positions)
 
-    def only(self, keep: Mask | Indices) -> "Labels":
+    @property
+    @abstractmethod
+    def matrix(self) -> Pixels:
+        """Pixels × outputs: what a least-squares learner should put out."""
+
+    @property
+    @abstractmethod
+    def strata(self) -> Indices:
+        """Groups, counted from 0, that every fold and every subsample should have some of."""
+
+    @abstractmethod
+    def subset(self: T, keep: Mask | Indices) -> T: ...
+
+
+@dataclass(frozen=True)
+class Labels(Targets):
+    classes: Indices  # places in the legend
+    legend: Legend
+    is_text: bool = False  # then the ids are ours, and mean nothing to another file
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.legend)
+
+    @property
+    def matrix(self) -> Pixels:
+        return np.eye(self.n_classes, dtype=np.float32)[self.classes]
+
+    @property
+    def strata(self) -> Indices:
+        return self.classes
+
+    def subset(self, keep: Mask | Indices) -> "Labels":
         return replace(self, positions=self.positions[keep], classes=self.classes[keep])
 
     @property
     def counts(self) -> Indices:
-        return np.bincount(self.classes, minlength=len(self.legend))
+        return np.bincount(self.classes, minlength=self.n_classes)
+
+    @property
+    def empty_classes(self) -> list[str]:
+        return [self.legend.names[index] for index in np.flatnonzero(self.counts == 0)]
 
     def without_empty_classes(self) -> "Labels":
         present, classes = np.unique(self.classes, return_inverse=True)
@@ -32,3 +71,47 @@ class Labels:
     def summary(self) -> str:
         pairs = zip(self.legend.names, self.counts, strict=True)
         return ", ".join(f"{name}: {count:,}" for name, count in pairs)
+
+
+@dataclass(frozen=True)
+class Measurements(Targets):
+    values: Pixels  # pixels × quantities
+
+    @property
+    def matrix(self) -> Pixels:
+        return self.values
+
+    @property
+    def strata(self) -> Indices:
+        return np.zeros(len(self), np.int64)
+
+    def subset(self, keep: Mask | Indices) -> "Measurements":
+        return replace(self, positions=self.positions[keep], values=self.values[keep])
+
+
+def coordinates_of(positions: Indices, scene_width: int) -> Indices:
+    """Pixels × (row, column)."""
+    return np.column_stack(np.divmod(positions, scene_width))
+
+
+@dataclass(frozen=True)
+class Examples(Generic[T_co]):
+    """Pixels with both features and a target: what a learner is given."""
+
+    targets: T_co
+    pixels: Pixels
+    coordinates: Indices  # pixels × (row, column)
+
+    @staticmethod
+    def of(scene: Scene, targets: T) -> "Examples[T]":
+        """Those of the targets that lie on valid pixels of a scene."""
+        sample = scene.at(targets.positions)
+        valid = np.searchsorted(targets.positions, sample.positions)
+        coordinates = coordinates_of(sample.positions, scene.shape[1])
+        return Examples(targets.subset(valid), sample.pixels, coordinates)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def subset(self, keep: Mask | Indices) -> "Examples[T_co]":
+        return Examples(self.targets.subset(keep), self.pixels[keep], self.coordinates[keep])

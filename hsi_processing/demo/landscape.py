@@ -65,14 +65,14 @@ class Landscape:
     def reflectance(self, box: Box) -> Image:
         from scipy.spatial import cKDTree
 
-        places = np.indices(box[2:]).reshape(2, -1).T + np.add(box[:2], 0.5)
+        places = np.indices(box.shape).reshape(2, -1).T + np.add(box[:2], 0.5)
         distances, parcels = cKDTree(self.points).query(places, 2)
         own = np.minimum(
             0.5 + (distances[:, 1:] - distances[:, :1]) / 3, 1
         )  # edge pixels are mixed
         shares = own * self._mixtures[parcels[:, 0]] + (1 - own) * self._mixtures[parcels[:, 1]]
         rows = []
-        for row, mixed in enumerate(shares.reshape(*box[2:], -1), box.row):
+        for row, mixed in enumerate(shares.reshape(*box.shape, -1), box.row):
             generator = np.random.default_rng(
                 [self.seed, row]
             )  # by row, so that blocks do not matter

@@ -9,7 +9,7 @@ from ..core.arrays import Vector
 from ..core.block import Block, Box
 from ..core.errors import HsiError
 from ..core.executor import slices
-from ..core.sampling import Sample
+from ..core.sampling import random_keys
 from ..core.scene import Scene
 from ..numerics.eigen import principal_axes
 from ..numerics.moments import Moments, divisor
@@ -28,17 +28,17 @@ class Noise(NamedTuple):
 
 def measure_noise(scene: Scene) -> Noise:
     """In float64, because the noise can be a millionth of the signal; so on a sample if need be."""
-    share, width = MAX_PIXELS / scene.count, scene.shape[1]
+    share, width = MAX_PIXELS / scene.n_pixels, scene.shape[1]
 
     def of_block(block: Block, box: Box) -> tuple[list[Moments], int, Vector]:
-        index = block.spread(np.arange(len(block.stored)), -1)
+        index = block.to_image(np.arange(len(block.stored)), -1)
         rows, columns = np.ogrid[box.within(block.box)]
         row_numbers, column_numbers = rows + block.box.row, columns + block.box.column
         # Each pixel is paired with one neighbour: the right or the lower, as on a chessboard.
         down = (row_numbers + column_numbers) % 2
         own = index[rows, columns]
         other = np.pad(index, (0, 1), constant_values=-1)[rows + down, columns + 1 - down]
-        chosen = (own >= 0) & (Sample.keys(row_numbers * width + column_numbers, 0) < share)
+        chosen = (own >= 0) & (random_keys(row_numbers * width + column_numbers, 0) < share)
         own, other = own[chosen], other[chosen]
         moments, products = [], np.zeros((block.stored.shape[1],) * 2)
         for some in slices(len(own), 2048):
@@ -51,7 +51,7 @@ def measure_noise(scene: Scene) -> Noise:
         return moments, int((other >= 0).sum()), products
 
     merged: list[Moments] = []
-    pairs, products = 0, np.zeros((scene.width,) * 2)
+    pairs, products = 0, np.zeros((scene.n_features,) * 2)
     for moments, more_pairs, more_products in scene.map_with_halo(of_block, 1):
         merged = [reduce(Moments.merge, merged + moments)] if moments else merged
         pairs, products = pairs + more_pairs, products + more_products

@@ -14,7 +14,7 @@ from .scaling import Cosine, Normalization, Scaling
 
 def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -> Normalization:
     if method == "cosine":
-        return Cosine(method, ties, percentile, scene.width)
+        return Cosine(method, ties, percentile, scene.n_features)
     if method == "rank":
         from .rank import fit_rank  # needs numba, which the others should not wait for
 
@@ -30,7 +30,7 @@ def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -
 
 
 def _centre_and_unit(scene: Scene, method: str) -> tuple[Vector, Vector]:
-    zero = np.zeros(scene.width)
+    zero = np.zeros(scene.n_features)
     if method == "none":
         return zero, zero + 1
     if method == "l1":

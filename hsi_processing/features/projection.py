@@ -11,12 +11,14 @@ class Projection(Transform):
     """(pixels − centre) @ axes."""
 
     kind = "projection"
+    stored_fields = {"method": "method", "centre": "centre", "axes": "axes"}
+
     method: str  # what fitted it, such as "pca"
     centre: Pixels
     axes: Pixels  # bands × components
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return self.axes.shape[1]
 
     def transform(self, pixels: Pixels) -> Pixels:
@@ -24,4 +26,4 @@ class Projection(Transform):
 
     def feature_names(self) -> list[str]:
         prefix = {"pca": "PC", "mnf": "MNF"}.get(self.method, self.method.capitalize())
-        return [f"{prefix} {number}" for number in range(1, self.width + 1)]
+        return [f"{prefix} {number}" for number in range(1, self.n_outputs + 1)]

@@ -22,6 +22,14 @@ class Rank(Normalization):
     """Interpolates between the values of the fitted scene, and is constant beyond them."""
 
     kind = "rank"
+    stored_fields = {
+        "method": "method",
+        "ties": "ties",
+        "percentile": "percentile",
+        "table": "table",
+        "starts": "starts",
+    }
+
     chunk_values = 2_000_000  # long enough to repay loading each band's table
     table: Pixels  # rows of (value, rank), band after band
     starts: Indices  # each band's first row, and the table's length
@@ -33,7 +41,7 @@ class Rank(Normalization):
             raise ValueError("an inconsistent rank table")
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return len(self.starts) - 1
 
     @cached_property
@@ -41,7 +49,7 @@ class Rank(Normalization):
         return _build_guide(self.table, self.starts)
 
     def transform(self, pixels: Pixels) -> Pixels:
-        if pixels.shape[1] != self.width:
+        if pixels.shape[1] != self.n_outputs:
             raise ValueError("the rank table is for other bands")
         ranks = np.empty_like(pixels)
         _look_up(pixels, self.table, self.starts, self._guide, ranks)

@@ -22,12 +22,21 @@ class Scaling(Normalization):
     """(min(pixels, ceiling) − centre) / unit."""
 
     kind = "scaling"
+    stored_fields = {
+        "method": "method",
+        "ties": "ties",
+        "percentile": "percentile",
+        "centre": "centre",
+        "unit": "unit",
+        "ceiling": "ceiling",
+    }
+
     centre: Pixels
     unit: Pixels
     ceiling: Pixels | None = None
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return len(self.centre)
 
     def transform(self, pixels: Pixels) -> Pixels:
@@ -39,10 +48,17 @@ class Scaling(Normalization):
 @dataclass(frozen=True)
 class Cosine(Normalization):
     kind = "cosine"
+    stored_fields = {
+        "method": "method",
+        "ties": "ties",
+        "percentile": "percentile",
+        "bands": "bands",
+    }
+
     bands: int
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return self.bands
 
     def transform(self, pixels: Pixels) -> Pixels:

@@ -26,12 +26,14 @@ NEGLIGIBLE = 1e-7  # products of tinier weights would be very slow to compute
 @dataclass(frozen=True)
 class Smoothing(SpatialTransform):
     kind = "smoothing"
+    stored_fields = {"guide": "guide", "weights": "weights", "names": "names"}
+
     guide: Pixels  # per feature: its weight in the change between neighbours, typically 1 in all
     weights: Pixels  # (scales, then any sides) × features: a factor, or 0 for no output
     names: list[str]  # of the features
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return int(np.count_nonzero(self.weights))
 
     @property
@@ -53,7 +55,7 @@ class Smoothing(SpatialTransform):
         image, valid = np.ascontiguousarray(image), np.ascontiguousarray(valid)
         if image.shape[2] != len(self.guide):  # the kernels check no bounds
             raise ValueError("the smoothing is for other features")
-        result = np.empty((*valid.shape, self.width), np.float32)
+        result = np.empty((*valid.shape, self.n_outputs), np.float32)
         starts = np.cumsum([0, *np.count_nonzero(self.weights, axis=1)])
 
         def put_out(row: int, source: Image, held: Indices, side: tuple[int, int] = (0, 0)) -> None:
@@ -94,7 +96,7 @@ def fit_guide(scene: Scene, positions: Indices, weights: Pixels | None = None) -
         found.positions, pairs[:, np.isin(pairs, found.positions).all(axis=0)]
     )
     if not len(one):  # no pixel has a neighbour, so nothing will be smoothed
-        return np.ones(scene.width, np.float32)
+        return np.ones(scene.n_features, np.float32)
     changes = np.asarray(found.pixels[one] - found.pixels[other], np.float64)
     if weights is None:
         weights = 1 / divisor(np.sqrt((changes**2).mean(axis=0)))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Indices, Pixels, Vector
-from ..core.scene import FeatureStage, Scene
+from ..core.scene import Scene
+from ..core.stage import FeatureStage
 from .mnf import SIGNAL_AS_NOISE, fit_mnf, measure_noise
 from .pca import fit_pca
 from .projection import Projection
@@ -75,13 +76,13 @@ class Bases:
 
 def fit_bases(scene: Scene, sample_positions: Indices) -> Bases:
     noise = measure_noise(scene)
-    pca, variances = fit_pca(noise.signal, min(PCA_COMPONENTS, scene.width), standardize=True)
+    pca, variances = fit_pca(noise.signal, min(PCA_COMPONENTS, scene.n_features), standardize=True)
     mnf, eigenvalues = pca, variances
-    if noise.pairs >= MIN_NOISE_PAIRS * scene.width:
-        mnf, eigenvalues = fit_mnf(noise, min(MNF_COMPONENTS, scene.width))
+    if noise.pairs >= MIN_NOISE_PAIRS * scene.n_features:
+        mnf, eigenvalues = fit_mnf(noise, min(MNF_COMPONENTS, scene.n_features))
     # Components that hold no variance at all would only amplify rounding.
-    pca_count = max(int((variances[: pca.width] > variances[0] * 1e-7).sum()), 1)
-    mnf_count = _signal_count(eigenvalues[: mnf.width + 1], min(mnf.width, pca_count))
+    pca_count = max(int((variances[: pca.n_outputs] > variances[0] * 1e-7).sum()), 1)
+    mnf_count = _signal_count(eigenvalues[: mnf.n_outputs + 1], min(mnf.n_outputs, pca_count))
     axes = np.hstack([pca.axes[:, :pca_count], mnf.axes[:, :mnf_count]])
     projection, is_mnf = (
         Projection("component", pca.centre, axes),

@@ -21,7 +21,7 @@ def pixel_hectares(grid: Grid) -> Callable[[Box], NDArray[np.float64]] | None:
     if crs.is_projected and grid.transform:
         nominal = abs(grid.transform.determinant) * crs.linear_units_factor[1] ** 2
         if not (np.abs(lattice / nominal - 1) > TOLERATED_DISTORTION).any():
-            return lambda box: np.full(box[2:], nominal / 1e4)
+            return lambda box: np.full(box.shape, nominal / 1e4)
     lattice = np.where(np.isfinite(lattice), lattice, np.nanmedian(lattice)) / 1e4
 
     def weights(start: int, length: int, size: int) -> NDArray[np.float64]:

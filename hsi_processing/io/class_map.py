@@ -80,7 +80,7 @@ def create_class_map(
     with create_raster(path, grid, 1, dtype, nodata, tags, compress="deflate", zlevel=2) as writer:
         writer.dataset.set_band_description(1, "Class")
         # ASCII only, and on the band: band tags survive more of GDAL's tools.
-        writer.dataset.update_tags(1, HSI_CLASSES=json.dumps(vars(legend)))
+        writer.dataset.update_tags(1, HSI_CLASSES=json.dumps(legend.to_stored()))
         if dtype != "int32":
             writer.dataset.write_colormap(1, legend.colour_table() | {nodata: (0, 0, 0, 0)})
         yield ClassWriter(writer, values, grid.shape)
@@ -107,6 +107,6 @@ def write_labels(
         for box in strips(grid):
             start = box.row * box.width
             here = slice(*np.searchsorted(positions, [start, start + box.height * box.width]))
-            block = np.full(box[2:], -1)
+            block = np.full(box.shape, -1)
             block.flat[positions[here] - start] = classes[here]
             writer.write(box, block)

@@ -15,7 +15,7 @@ from ..core.errors import HsiError
 from ..core.executor import on_threads
 from ..core.runtime import current, log
 from ..core.sampling import Sample
-from ..core.scene import Scene, Source
+from ..core.scene import BlockSource, Scene
 from .band_list import choose_bands
 from .band_tags import read_bands, read_scaling
 from .dataset import can_open, open_raster
@@ -31,7 +31,7 @@ T = TypeVar("T")
 IMPORT = "hsi:importcube"  # the one step whose output is still a raw cube
 
 
-class Cube(Source):
+class Cube(BlockSource):
     """Opening reads the header only. `choose` or `use` then settles its bands and valid pixels."""
 
     def __init__(self, source: Any, mask: Any = None) -> None:
@@ -83,30 +83,30 @@ class Cube(Source):
 
     def _survey(self, bands: Sequence[Band]) -> list[Band]:
         """Reads these bands once, and returns those that are missing in most pixels."""
-        self.used, self.width, self._store = tuple(bands), len(bands), None
+        self.used, self.n_features, self._store = tuple(bands), len(bands), None
         with open_raster(self.name) as dataset:
             self.reader = Reader(dataset, [band.number for band in bands])
             self._scaling = read_scaling(dataset, bands)
         self._occupied = self._tiles
-        boxes = self.plan(0, self.width)
+        boxes = self.plan(0, self.n_features)
         # The survey fills the store, so a mosaic with boxes that it skips cannot have one.
         is_whole = sum(box.height * box.width for box in boxes) == self.shape[0] * self.shape[1]
         store = open_store(self.reader, self.shape) if is_whole else None
         is_ours = self.tags.get("HSI_STEP", IMPORT) != IMPORT
         is_raw = not is_ours and not any(band.fingerprint for band in bands)
-        seek_fill = is_raw and self.width >= MIN_BANDS_FOR_FILL
+        seek_fill = is_raw and self.n_features >= MIN_BANDS_FOR_FILL
 
         def survey(box: Box) -> Survey:
             block = self._everything_in(box)
             if store:
-                store.put(box, block.stored.reshape(*box[2:], -1))
+                store.put(box, block.stored.reshape(*box.shape, -1))
             missing = self.reader.missing(block.stored)
             return Survey.of(block, missing, self._inside(box), self.shape, seek_fill)
 
         self.survey = reduce(Survey.merge, self.run(survey, boxes))
         self._store, self._occupied = store, self.survey.occupied
         self._fill = list(self.survey.fill)
-        self.count = self.survey.complete - self.survey.fill_count
+        self.n_pixels = self.survey.complete - self.survey.fill_count
         self._has_gaps = self.survey.complete < self.shape[0] * self.shape[1]
         return [band for band, empty in zip(bands, self.survey.empty_bands, strict=True) if empty]
 
@@ -118,10 +118,15 @@ class Cube(Source):
                 f"{self.survey.fill_count:,}",
                 " or ".join(f"{value:g}" for value in sorted(self._fill)[:5]),
             )
-        if not self.count:
+        if not self.n_pixels:
             cause = "nodata or fill" if self._mask is None else "nodata, fill or outside MASK"
             raise HsiError(f"{self.title} has no valid pixel: every one is {cause}.")
-        log.info("%s: %s valid pixels, %d bands in use.", self.title, f"{self.count:,}", self.width)
+        log.info(
+            "%s: %s valid pixels, %d bands in use.",
+            self.title,
+            f"{self.n_pixels:,}",
+            self.n_features,
+        )
         return self
 
     @property
@@ -132,10 +137,10 @@ class Cube(Source):
     def _everything_in(self, box: Box) -> Block:
         image = self._store.get(box) if self._store else self.reader.read(box)
         if image.strides[2] == image.itemsize:
-            pixels = image.reshape(-1, self.width)
+            pixels = image.reshape(-1, self.n_features)
         else:
-            pixels = image.transpose(2, 0, 1).reshape(self.width, -1).T
-        return Block(box, np.ones(box[2:], bool), pixels, *self._scaling)
+            pixels = image.transpose(2, 0, 1).reshape(self.n_features, -1).T
+        return Block(box, np.ones(box.shape, bool), pixels, *self._scaling)
 
     def _inside(self, box: Box) -> Mask:
         inside = self.reader.footprint(box)
@@ -150,11 +155,13 @@ class Cube(Source):
             valid &= ~(flat_pixels(block.stored) & np.isin(block.stored[:, 0], self._fill))
         if valid.all():
             return block
-        return Block(box, valid.reshape(box[2:]), take_pixels(block.stored, valid), *self._scaling)
+        return Block(
+            box, valid.reshape(box.shape), take_pixels(block.stored, valid), *self._scaling
+        )
 
-    def plan(self, halo: int, width: int) -> list[Box]:
+    def plan(self, halo: int, n_features: int) -> list[Box]:
         tile = (1, self.shape[1]) if self._store else self.reader.tile
-        boxes = plan_boxes(self.shape, tile, width, halo)
+        boxes = plan_boxes(self.shape, tile, n_features, halo)
         top, left, height, length = np.transpose(self._occupied or boxes[:1])
         return [
             box
@@ -178,7 +185,7 @@ class Cube(Source):
     def sample(self) -> Sample:
         """Valid pixels from all over the cube. The survey has them, unless most are invalid."""
         sample = Sample.joined(self.survey.samples)
-        if len(sample.positions) < min(SAMPLE_SIZE, self.count):
+        if len(sample.positions) < min(SAMPLE_SIZE, self.n_pixels):
             return Scene(self).sample(SAMPLE_SIZE, 0)
         positions, stored = sample.thinned(SAMPLE_SIZE, 0)
         return Sample(positions, scaled(stored, *self._scaling))

@@ -14,13 +14,23 @@ from rasterio.crs import CRS
 from rasterio.rpc import RPC
 
 from ..core.arrays import Indices
+from ..core.stored import Stored
 
 Coordinates = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Grid:
+class Grid(Stored):
     """Holds JSON values only, so that model files can keep it."""
+
+    stored_fields = {
+        "height": "height",
+        "width": "width",
+        "coefficients": "coefficients",
+        "wkt": "wkt",
+        "gcps": "gcps",
+        "rpcs": "rpcs",
+    }
 
     height: int
     width: int

@@ -110,7 +110,7 @@ def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
         log.warning(
             "Dropped %d pixels where features of different classes overlap.", (claims > 1).sum()
         )
-    return Labels(unique, owners[firsts], legend, is_text).only(claims == 1)
+    return Labels(unique, owners[firsts], legend, is_text).subset(claims == 1)
 
 
 def _miss_all_centres(shapes: NDArray[Any]) -> Mask:

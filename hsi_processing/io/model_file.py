@@ -14,12 +14,12 @@ from typing import IO, Any, cast
 import numpy as np
 
 from ..core.bands import Band
-from ..core.chain import Chain, contents
+from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.spread import Spread
 from ..core.stage import Classifier
-from .training import Training
+from .training import TrainingRecord
 
 FORMAT = 1
 MAX_EMBEDDED = 400_000  # bytes of stages that go inside a raster; more go beside it
@@ -45,7 +45,7 @@ STAGES = {
 class Model:
     chain: Chain
     legend: Legend | None = None  # of the last stage, where that is a classifier
-    training: Training | None = None  # None for clusters
+    training: TrainingRecord | None = None  # None for clusters
 
     @property
     def classifier(self) -> Classifier:
@@ -57,7 +57,7 @@ def write_model(target: Path | IO[bytes], model: Model) -> None:
     members: dict[str, bytes] = {}
 
     def described(record: Any) -> dict[str, Any]:
-        description = contents(record)
+        description = record.to_stored()
         for key, value in description.items():
             if isinstance(value, np.ndarray):
                 description[key] = {"array": f"{len(members)}.npy"}
@@ -68,11 +68,11 @@ def write_model(target: Path | IO[bytes], model: Model) -> None:
     chain = model.chain
     description = {
         "format": FORMAT,
-        "bands": [vars(band) for band in chain.bands],
+        "bands": [band.to_stored() for band in chain.bands],
         "band_total": chain.band_total,
         "stages": [{"kind": stage.kind} | described(stage) for stage in chain.stages],
         "spreads": {index: described(spread) for index, spread in chain.spreads.items()},
-        "legend": model.legend and vars(model.legend),
+        "legend": model.legend and model.legend.to_stored(),
         "training": model.training and model.training.to_text(),
     }
     members["model.json"] = json.dumps(description).encode()
@@ -116,24 +116,28 @@ def read_model(source: Any) -> Model:
 
 
 def _model_from(description: dict[str, Any], members: dict[str, bytes]) -> Model:
-    def restored(kind: type, values: dict[str, Any]) -> Any:
+    def restored(kind: Any, values: dict[str, Any]) -> Any:
         for key, value in values.items():
             if isinstance(value, dict):
                 values[key] = np.load(io.BytesIO(members[value["array"]]), allow_pickle=False)
-        return kind(**values)
+        return kind.from_stored(values)
 
     def stage(values: dict[str, Any]) -> Any:
         module, name = STAGES[values.pop("kind")]
         return restored(getattr(import_module(f"..{module}", __package__), name), values)
 
     chain = Chain(
-        tuple(Band(**band) for band in description["bands"]),
+        tuple(Band.from_stored(band) for band in description["bands"]),
         description["band_total"],
         tuple(map(stage, description["stages"])),
         {int(index): restored(Spread, values) for index, values in description["spreads"].items()},
     )
     legend, training = description["legend"], description["training"]
-    return Model(chain, legend and Legend(**legend), training and Training.from_text(training))
+    return Model(
+        chain,
+        legend and Legend.from_stored(legend),
+        training and TrainingRecord.from_text(training),
+    )
 
 
 def _checksum(members: dict[str, bytes]) -> bytes:

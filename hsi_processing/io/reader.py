@@ -107,7 +107,7 @@ class Reader:
     def footprint(self, box: Box) -> Mask:
         """Where the raster's alpha or mask band, if it has one, shows data."""
         if not (self._alpha or self._has_mask):
-            return np.ones(box[2:], bool)
+            return np.ones(box.shape, bool)
         with self.handles.borrow() as dataset:
             if self._alpha:
                 return dataset.read(self._alpha, window=window_of(box)) > 0

@@ -42,7 +42,7 @@ class ScratchStore:
         self._transfer(box, np.ascontiguousarray(image), self._file.write)
 
     def get(self, box: Box) -> NDArray[Any]:
-        image = np.empty((*box[2:], len(self._reader.numbers)), self._reader.dtype)
+        image = np.empty((*box.shape, len(self._reader.numbers)), self._reader.dtype)
         self._transfer(box, image, self._file.readinto)
         return image
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.block import Block, Box, take_pixels
-from ..core.sampling import Sample
+from ..core.sampling import Sample, random_keys
 
 SAMPLE_SIZE = 6000
 MIN_BANDS_FOR_FILL = 10  # with fewer, a real pixel may well have one value in every band
@@ -47,7 +47,7 @@ class Survey:
         positions = block.positions(shape[1])
         # Thinned to what a scene of this size may need, so that few pixels are copied.
         share = 4 * SAMPLE_SIZE / (shape[0] * shape[1])
-        keys = Sample.keys(positions[usable], 0)
+        keys = random_keys(positions[usable], 0)
         chosen = usable[keys < share]
         with_data = int((inside & has_data).sum())
         return Survey(

@@ -12,21 +12,21 @@ from .grid import Grid
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingRecord:
     grid: Grid
     positions: Indices  # ascending
     scene: str | None  # which cube, where the grid has no CRS
 
     def to_text(self) -> str:
         gaps = zlib.compress(np.diff(self.positions, prepend=0).astype("<i8").tobytes())
-        record = {"grid": vars(self.grid), "scene": self.scene}
+        record = {"grid": self.grid.to_stored(), "scene": self.scene}
         return json.dumps(record | {"gaps": base64.b64encode(gaps).decode()})
 
     @staticmethod
-    def from_text(text: str) -> "Training":
+    def from_text(text: str) -> "TrainingRecord":
         record = json.loads(text)
         gaps = np.frombuffer(zlib.decompress(base64.b64decode(record["gaps"])), "<i8")
-        return Training(Grid(**record["grid"]), np.cumsum(gaps), record["scene"])
+        return TrainingRecord(Grid.from_stored(record["grid"]), np.cumsum(gaps), record["scene"])
 
     def is_comparable(self, grid: Grid, scene: str | None) -> bool:
         """Whether our pixels can be found on another grid."""

@@ -100,9 +100,9 @@ def covered(shapes: Any, box: Box) -> Mask:
     near = (left <= box.column + box.width) & (right >= box.column)
     near &= (top <= box.row + box.height) & (bottom >= box.row)
     if not near.any():
-        return np.zeros(box[2:], bool)
+        return np.zeros(box.shape, bool)
     corner = Affine.translation(box.column, box.row)
-    return rasterio.features.rasterize(shapes[near], box[2:], transform=corner, dtype="uint8") > 0
+    return rasterio.features.rasterize(shapes[near], box.shape, transform=corner, dtype="uint8") > 0
 
 
 def positions_of(shapes: Any, grid: Grid) -> Indices:

@@ -1,15 +1,17 @@
 """Chooses a view and a kernel by cross-validation that is as hard as the map will be."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ..core.arrays import Indices, Pixels
 from ..core.executor import on_threads
-from ..core.sampling import thinned_by_class
+from ..core.sampling import stratified_subsample
+from ..core.scene import Scene
+from ..core.targets import Examples, Labels, Targets, coordinates_of
 from ..features.smoothing import SCALES, SIDES
-from ..features.views import Bases, Part, View
+from ..features.views import Bases, Part, View, fit_bases
 from ..numerics.distances import squared_distances
 from .kernel_ridge import (
     KernelRidge,
@@ -20,6 +22,7 @@ from .kernel_ridge import (
     margins,
     typical_square,
 )
+from .learner import Fit, Learner
 from .softmax import softmax
 
 SPECTRUM = Part("pca", 0, 1, 0.5)
@@ -86,16 +89,16 @@ def choose_classifier(
     bases: Bases,
     stacked: Pixels,
     classes: Indices,
-    class_count: int,
+    n_classes: int,
     places: Indices,
     to_map: Indices,
     seed: int,
 ) -> Choice:
     """`stacked` has been through `bases.stack(VIEWS)`; `to_map` is places all over the scene."""
     stack, keys = bases.stack(VIEWS), places[:, 0] * 2**20 + places[:, 1]
-    some = thinned_by_class(keys, classes, MAX_COMPARED, seed)
+    some = stratified_subsample(keys, classes, MAX_COMPARED, seed)
     square, groups = _matched_groups(places[some], classes[some], to_map)
-    targets = indicators(classes[some], class_count)
+    targets = indicators(classes[some], n_classes)
 
     def try_view(candidate: tuple[View, tuple[Setting, ...]]) -> list[Trial]:
         view, settings = candidate
@@ -112,13 +115,13 @@ def choose_classifier(
 
     trials = [trial for found in on_threads(try_view, CANDIDATES) for trial in found]
     best = max(trials, key=lambda trial: trial.merit)
-    used = thinned_by_class(keys, classes, MAX_FITTED, seed)
+    used = stratified_subsample(keys, classes, MAX_FITTED, seed)
     pixels = bases.seen(stacked[used], stack, best.view)
     return Choice(
         best,
         trials,
         square,
-        fit_kernel_ridge(pixels, classes[used], class_count, best.setting, best.sharpness, seed),
+        fit_kernel_ridge(pixels, classes[used], n_classes, best.setting, best.sharpness, seed),
     )
 
 
@@ -162,3 +165,48 @@ def _matched_groups(
     order = np.argsort(chosen_groups, kind="stable")
     sizes = np.bincount(chosen_groups)[chosen_groups[order]]
     return chosen, [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
+
+
+@dataclass(frozen=True)
+class AutomaticFit(Fit):
+    bases: Bases
+    choice: Choice
+
+    @property
+    def description(self) -> str:
+        return self.choice.best.description
+
+    def predict(self, pixels: Pixels) -> Indices:
+        return self.choice.classifier.predict(
+            self.bases.seen(pixels, self.bases.stack(VIEWS), self.choice.best.view)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutomaticLearner(Learner[AutomaticFit]):
+    bases: Bases
+    scene_coordinates: Indices  # of pixels all over the scene
+
+    @staticmethod
+    def for_scene(scene: Scene, sample_positions: Indices, seed: int) -> "AutomaticLearner":
+        bases = fit_bases(scene, sample_positions)
+        return AutomaticLearner(
+            features=tuple(bases.stages(bases.stack(VIEWS))),
+            seed=seed,
+            bases=bases,
+            scene_coordinates=coordinates_of(sample_positions, scene.shape[1]),
+        )
+
+    def fit(self, examples: Examples[Targets]) -> AutomaticFit:
+        labels = cast(Labels, examples.targets)
+        choice = choose_classifier(
+            self.bases,
+            examples.pixels,
+            labels.classes,
+            labels.n_classes,
+            examples.coordinates,
+            self.scene_coordinates,
+            self.seed,
+        )
+        features = self.bases.stages(self.bases.weights(choice.best.view))
+        return AutomaticFit(tuple(features), choice.classifier, self.bases, choice)

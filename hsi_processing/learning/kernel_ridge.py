@@ -39,6 +39,16 @@ def kernel_of(squares: Pixels, gaussian: bool) -> Pixels:
 @dataclass(frozen=True)
 class KernelRidge(Classifier):
     kind = "kernel_ridge"
+    stored_fields = {
+        "centre": "centre",
+        "scale": "scale",
+        "gaussian": "gaussian",
+        "landmarks": "landmarks",
+        "weights": "weights",
+        "bias": "bias",
+        "sharpness": "sharpness",
+    }
+
     centre: Pixels
     scale: float  # distances are between (pixels − centre) × scale and the landmarks
     gaussian: bool
@@ -48,7 +58,7 @@ class KernelRidge(Classifier):
     sharpness: float  # turns scores into probabilities
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return len(self.bias)
 
     @cached_property
@@ -77,8 +87,8 @@ class KernelRidge(Classifier):
         return softmax(self.scores(pixels) * np.float32(self.sharpness))
 
 
-def indicators(classes: Indices, class_count: int) -> Pixels:
-    return np.eye(class_count, dtype=np.float32)[classes]
+def indicators(classes: Indices, n_classes: int) -> Pixels:
+    return np.eye(n_classes, dtype=np.float32)[classes]
 
 
 def margins(scores: Pixels, classes: Indices) -> Pixels:
@@ -97,13 +107,13 @@ def typical_square(squares: Pixels) -> float:
 def fit_kernel_ridge(
     pixels: Pixels,
     classes: Indices,
-    class_count: int,
+    n_classes: int,
     setting: Setting,
     sharpness: float,
     seed: int,
 ) -> KernelRidge:
     """Exact for few pixels. Many are all fitted, but through a limited number of landmarks."""
-    centre, targets = pixels.mean(axis=0), indicators(classes, class_count)
+    centre, targets = pixels.mean(axis=0), indicators(classes, n_classes)
     bias = targets.mean(axis=0)
     order = np.random.default_rng(seed).permutation(len(pixels))
     some = pixels[order[:500]] - centre
@@ -111,7 +121,7 @@ def fit_kernel_ridge(
 
     def fitted(landmarks: Indices, rows: Indices) -> KernelRidge:
         points = (pixels[landmarks] - centre) * np.float32(scale)
-        weights = np.empty((len(points), class_count), np.float32)
+        weights = np.empty((len(points), n_classes), np.float32)
         model = KernelRidge(centre, scale, setting.gaussian, points, weights, bias, sharpness)
         weights[:] = _solve(
             model, pixels[landmarks], pixels[rows], targets[rows] - bias, setting.ridge

@@ -13,12 +13,14 @@ class Softmax(Classifier):
     """Picks the highest of one score per class."""
 
     kind = "softmax"
-    class_count: int
+    stored_fields = {"class_count": "n_classes", "sharpness": "sharpness"}
+
+    n_classes: int
     sharpness: float
 
     @property
-    def width(self) -> int:
-        return self.class_count
+    def n_outputs(self) -> int:
+        return self.n_classes
 
     def predict(self, pixels: Pixels) -> Indices:
         return pixels.argmax(axis=1)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Pixels
 from ..core.block import Block
 from ..core.executor import on_threads
-from ..core.sampling import Sample
+from ..core.sampling import random_keys
 from ..core.scene import Scene
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ def summarize_bands(scene: Scene, summary: Callable[[Distribution], T]) -> list[
             break
     if total is None:
         return _sort_bands(scene, summary)
-    return [summary(total.distribution(band)) for band in range(scene.width)]
+    return [summary(total.distribution(band)) for band in range(scene.n_features)]
 
 
 @dataclass
@@ -126,11 +126,13 @@ def _band_major(pixels: NDArray[Any]) -> NDArray[Any]:
 
 def _sort_bands(scene: Scene, summary: Callable[[Distribution], T]) -> list[T]:
     """Turns the scene band-major in a scratch file, and sorts one band at a time."""
-    share, columns = MAX_SORTED / scene.count, scene.shape[1]
+    share, columns = MAX_SORTED / scene.n_pixels, scene.shape[1]
 
     def bands_of(block: Block) -> Pixels:
         if share < 1:
-            block = block.only(block.spread(Sample.keys(block.positions(columns), 0) < share, 0))
+            block = block.subset(
+                block.to_image(random_keys(block.positions(columns), 0) < share, 0)
+            )
         return np.ascontiguousarray(_band_major(block.pixels))
 
     with tempfile.TemporaryFile() as scratch:
@@ -153,4 +155,4 @@ def _sort_bands(scene: Scene, summary: Callable[[Distribution], T]) -> list[T]:
             counts, values = np.diff(firsts, append=len(values)), values[firsts]
             return summary(Distribution(values, counts, bool((np.rint(values) == values).all())))
 
-        return list(on_threads(summarize, range(scene.width)))
+        return list(on_threads(summarize, range(scene.n_features)))

@@ -58,7 +58,7 @@ def divisor(spread: Vector) -> Vector:
     return np.where(spread > 0, spread, 1.0)
 
 
-def cluster_sums(pixels: Pixels, labels: Indices, count: int) -> NDArray[np.float64]:
+def group_sums(pixels: Pixels, labels: Indices, count: int) -> NDArray[np.float64]:
     members = np.zeros((count, len(pixels)), np.float32)
     members[labels, np.arange(len(pixels))] = 1
     return (members @ pixels).astype(np.float64)

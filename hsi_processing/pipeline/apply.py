@@ -14,15 +14,16 @@ from ..core.block import Block
 from ..core.chain import Chain
 from ..core.legend import Legend
 from ..core.runtime import phase
-from ..core.scene import FeatureStage, Scene
+from ..core.scene import Scene
 from ..core.selection import Selection
-from ..core.stage import Stage
+from ..core.stage import FeatureStage, Stage
 from ..features.scaling import Normalization
 from ..io.class_map import create_class_map
 from ..io.cube import Cube
 from ..io.model_file import Model, attach_chain, write_model
 from ..io.writer import create_cube
 from .call import Output, as_path, provenance
+from .devices import choose_device
 from .source import Source
 
 
@@ -69,7 +70,7 @@ def write_features(path: Path, cube: Cube, scene: Scene, chain: Chain) -> None:
             full = np.full_like(values, np.nan, shape=(len(values), len(bands)))
             full[:, slots] = values
             values = full
-        return block.box, block.spread(values, np.nan)
+        return block.box, block.to_image(values, np.nan)
 
     with create_cube(path, cube.grid, bands, tags, scene.boxes(), by_pixel) as writer:
         for box, image in scene.map(image_of):
@@ -113,9 +114,13 @@ def write_map(
     device: str = "cpu",
 ) -> Mapped:
     """`scene` is the cube, seen through all that comes before the model's classifier."""
-    classifier = model.classifier.on_device(device)
-    legend = model.legend or Legend.of_clusters(classifier.width)
-    scene = replace(scene, room=classifier.width if confidence or probabilities else 0)
+    classifier = model.classifier
+    if classifier.can_use_gpu:
+        classifier = classifier.on_device(choose_device(device))
+    legend = model.legend or Legend.of_clusters(classifier.n_outputs)
+    scene = replace(
+        scene, reserved_features=classifier.n_outputs if confidence or probabilities else 0
+    )
     tags = tags_of(cube)
     record = (
         {"HSI_TRAINING": model.training.to_text()} if model.training else {"HSI_CLUSTERS": "yes"}
@@ -123,13 +128,17 @@ def write_map(
 
     def classify(block: Block) -> Any:
         if not (confidence or probabilities):
-            return block.box, block.spread(block.apply(classifier.predict).astype(np.int16), -1), []
+            return (
+                block.box,
+                block.to_image(block.apply(classifier.predict).astype(np.int16), -1),
+                [],
+            )
         shares = block.apply(classifier.probabilities)
         wanted = [shares.max(axis=1)] * bool(confidence) + [shares] * bool(probabilities)
         return (
             block.box,
-            block.spread(shares.argmax(axis=1).astype(np.int16), -1),
-            [block.spread(part, np.nan) for part in wanted],
+            block.to_image(shares.argmax(axis=1).astype(np.int16), -1),
+            [block.to_image(part, np.nan) for part in wanted],
         )
 
     with ExitStack() as stack:

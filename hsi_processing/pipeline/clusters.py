@@ -23,7 +23,7 @@ def save_clusters(
     page: Report,
 ) -> None:
     """`page` has the step's own findings; the map, spectra and sizes are added to it."""
-    legend = Legend.of_clusters(stages[-1].width)
+    legend = Legend.of_clusters(stages[-1].n_outputs)
     fitted = Model(source.then(*stages), legend)
     scene = source.scene.through(*feature_stages(stages))
     if model:

@@ -9,9 +9,9 @@ from .source import Source
 
 
 def check_components(source: Source, components: int) -> None:
-    if components > source.cube.width:
+    if components > source.cube.n_features:
         raise HsiError(
-            f"COMPONENTS is {components}, but only {source.cube.width} bands are in use: "
+            f"COMPONENTS is {components}, but only {source.cube.n_features} bands are in use: "
             "ask for fewer."
         )
 
@@ -22,7 +22,7 @@ def report_components(
     from ..reports.features import components_report
 
     leading = thumbnail_of_scene(
-        source.scene.through(projection), list(range(min(projection.width, 3)))
+        source.scene.through(projection), list(range(min(projection.n_outputs, 3)))
     )
     write_report(
         report,

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..assessment.confusion import Values, cross_table
+from ..assessment.confusion import cross_table
 from ..assessment.matching import match_clusters
-from ..core.arrays import Indices, Mask
+from ..core.arrays import Indices, Mask, Vector
 from ..core.colours import complete_colours
 from ..core.errors import HsiError
 from ..core.legend import Legend, name_key
@@ -21,7 +21,7 @@ from ..io.grid import Grid
 from ..io.labels import read_labels
 from ..io.model_file import read_model
 from ..io.overlay import Overlay
-from ..io.training import Training
+from ..io.training import TrainingRecord
 from ..reports.thumbnail import Thumbnail
 from .call import Input
 
@@ -36,7 +36,7 @@ UNKNOWN_OVERLAP = (
 class Origin:
     """What is known of how a map was made."""
 
-    records: list[Training]  # of training pixels that can be found on its grid
+    records: list[TrainingRecord]  # of training pixels that can be found on its grid
     legend: Legend | None  # from TRAINING
     is_clusters: bool
 
@@ -53,7 +53,7 @@ def open_map(source: Input, grid: Grid | None = None) -> Overlay:
 def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class: bool) -> Origin:
     """From the map's own tags, and from TRAINING: a model, or the training labels."""
     text, is_clusters = raster.tags.get("HSI_TRAINING"), "HSI_CLUSTERS" in raster.tags
-    records, legend = [Training.from_text(text)] if text else [], None
+    records, legend = [TrainingRecord.from_text(text)] if text else [], None
     if isinstance(training, str | Path) and _is_model(training):
         model = read_model(training)
         if not (legend := model.legend):
@@ -64,7 +64,7 @@ def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class
         is_clusters |= not records
     elif training is not None:
         labels = read_labels(training, raster.grid, field, zero_is_class)
-        records.append(Training(raster.grid, labels.positions, None))
+        records.append(TrainingRecord(raster.grid, labels.positions, None))
         legend = labels.legend
     scene = raster.tags.get("HSI_SCENE")
     return Origin(
@@ -89,7 +89,7 @@ class Reading:
 
     legend: Legend
     classes: Indices  # at the reference pixels
-    areas: Values  # of each class: in hectares, or in pixels where the map has no CRS
+    areas: Vector  # of each class: in hectares, or in pixels where the map has no CRS
     in_hectares: bool
     picture: Indices
 

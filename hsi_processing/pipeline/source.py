@@ -1,26 +1,23 @@
 """A step's input: its pixels, the stages that made it, and its labelled pixels."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..assessment.geometry import places_of
-from ..core.arrays import Indices, Pixels
 from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.limits import MAX_TRAINING_PIXELS
 from ..core.runtime import log, phase
-from ..core.sampling import thinned_by_class
+from ..core.sampling import stratified_subsample
 from ..core.scene import Scene
 from ..core.selection import Selection
 from ..core.spread import Spread
 from ..core.stage import Stage
-from ..core.targets import Labels
+from ..core.targets import Examples, Labels, coordinates_of
 from ..io.cube import Cube
 from ..io.labels import Symbology, read_labels
 from ..io.model_file import attached_chain
-from ..io.training import Training
+from ..io.training import TrainingRecord
 from .call import Input
 
 MAX_VALUE = 1e16  # sums of squares must fit in float32
@@ -35,6 +32,9 @@ class Source:
     @property
     def scene(self) -> Scene:
         return Scene(self.cube)
+
+    def training_record(self, labels: Labels) -> TrainingRecord:
+        return TrainingRecord(self.cube.grid, labels.positions, self.cube.identity)
 
     def then(self, *stages: Stage) -> Chain:
         """The chain with stages that were fitted on this input."""
@@ -65,37 +65,14 @@ def _chain_of(cube: Cube) -> Chain:
         )
         return fresh
     features = [band.feature for band in cube.used]
-    if features == list(range(chain.stages[-1].width)):
+    if features == list(range(chain.stages[-1].n_outputs)):
         return chain
     return chain.then(Selection(np.array(features, np.int64)))
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Labelled pixels that have data."""
-
-    labels: Labels
-    pixels: Pixels
-    places: Indices
-
-    @property
-    def classes(self) -> Indices:
-        return self.labels.classes
-
-    @property
-    def class_count(self) -> int:
-        return len(self.labels.legend)
-
-    def only(self, keep: Any) -> "Examples":
-        return Examples(self.labels.only(keep), self.pixels[keep], self.places[keep])
-
-    def training(self, cube: Cube) -> Training:
-        return Training(cube.grid, self.labels.positions, cube.identity)
-
-
-def read_examples(scene: Scene, labels: Labels, least_classes: int = 2) -> Examples:
+def read_examples(scene: Scene, labels: Labels, least_classes: int = 2) -> Examples[Labels]:
     sample = scene.at(labels.positions)
-    usable = labels.only(np.searchsorted(labels.positions, sample.positions))
+    usable = labels.subset(np.searchsorted(labels.positions, sample.positions))
     if not len(usable):
         raise HsiError(
             "Every labelled pixel lies on nodata or outside MASK: label pixels that have data."
@@ -116,7 +93,7 @@ def read_examples(scene: Scene, labels: Labels, least_classes: int = 2) -> Examp
             f"The labels have a single class here ({usable.legend.names[0]}): "
             "label at least two, or check FIELD."
         )
-    return Examples(usable, sample.pixels, places_of(usable.positions, scene.shape[1]))
+    return Examples(usable, sample.pixels, coordinates_of(usable.positions, scene.shape[1]))
 
 
 def training_examples(
@@ -126,14 +103,14 @@ def training_examples(
     zero_is_class: bool,
     symbology: Symbology | None,
     seed: int,
-) -> Examples:
+) -> Examples[Labels]:
     """As many as memory allows."""
     found = read_labels(labels, source.cube.grid, field, zero_is_class, symbology)
-    limit = min(MAX_TRAINING_PIXELS, MAX_TRAINING_VALUES // source.cube.width)
+    limit = min(MAX_TRAINING_PIXELS, MAX_TRAINING_VALUES // source.cube.n_features)
     if len(found) > limit:
         log.info(
             "Using a sample of about %s of the %s labelled pixels.", f"{limit:,}", f"{len(found):,}"
         )
-        found = found.only(thinned_by_class(found.positions, found.classes, limit, seed))
+        found = found.subset(stratified_subsample(found.positions, found.classes, limit, seed))
     with phase(0.15, 0.2):
         return read_examples(source.scene, found)

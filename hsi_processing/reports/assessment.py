@@ -6,9 +6,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..assessment.confusion import Values
 from ..assessment.intervals import Estimate, Scores
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Vector
 from .page import write_csv
 
 ORIENTATION = "map (rows) \\ reference (columns)"
@@ -30,7 +29,7 @@ class Assessment:
     classes: Classes
     counts: Indices  # the confusion matrix of reference pixels
     scores: Scores
-    mapped_areas: Values
+    mapped_areas: Vector
     in_hectares: bool  # else in pixels
     shares: list[Estimate] | None  # of the whole area, where the reference is a probability sample
 

@@ -17,7 +17,7 @@ RGB = ("#d62f3a", "#3aa648", "#2f7ed8")
 def components_report(
     title: str, bands: Sequence[Band], projection: Projection, eigenvalues: Vector, leading: Image
 ) -> Report:
-    kept, is_pca = projection.width, projection.method == "pca"
+    kept, is_pca = projection.n_outputs, projection.method == "pca"
     shown = eigenvalues[: max(2 * kept, 20)]
     shares = eigenvalues / (eigenvalues.sum() or 1)
     threshold = (

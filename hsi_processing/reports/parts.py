@@ -7,7 +7,7 @@ import numpy as np
 from ..assessment.intervals import Estimate, Scores
 from ..core.arrays import Indices, Pixels
 from ..core.bands import Band, wavelengths_of
-from ..numerics.moments import cluster_sums
+from ..numerics.moments import group_sums
 from . import figures
 from .assessment import Classes
 from .page import Picture, Score, Table, percent
@@ -37,7 +37,7 @@ def mean_spectra(
 ) -> Picture:
     count = len(classes.names)
     sizes = np.bincount(members, minlength=count)[:, None]
-    means = cluster_sums(pixels, members, count) / np.where(sizes, sizes, np.nan)
+    means = group_sums(pixels, members, count) / np.where(sizes, sizes, np.nan)
     png = figures.spectra(*band_axis(bands), means, classes.colours, "Mean value")
     return Picture("Mean spectra", png, key=key_of(classes))
 

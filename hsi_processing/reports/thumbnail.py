@@ -46,7 +46,7 @@ def thumbnail_of_pixels(
 
 def thumbnail_of_scene(scene: Scene, features: list[int]) -> Image:
     def image_of(block: Block) -> tuple[Box, Image]:
-        return block.box, block.spread(block.apply(lambda pixels: pixels[:, features]), np.nan)
+        return block.box, block.to_image(block.apply(lambda pixels: pixels[:, features]), np.nan)
 
     thumbnail = Thumbnail(scene.shape, len(features))
     for box, image in scene.map(image_of):

@@ -8,13 +8,13 @@ import numpy as np
 from .. import options
 from ..assessment import design_based
 from ..assessment.confusion import Confusion
-from ..assessment.geometry import distances_to, places_of
+from ..assessment.geometry import distances_to
 from ..assessment.intervals import Estimate, Scores, spatial_scores
 from ..assessment.matching import partition_agreement
 from ..core.arrays import Indices
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
-from ..core.targets import Labels
+from ..core.targets import Labels, coordinates_of
 from ..io.labels import Symbology, read_labels
 from ..io.overlay import Overlay
 from ..pipeline.call import Input, Output, as_path, step, write_report
@@ -78,7 +78,7 @@ def accuracy(
     overlap = 0 if trained is None else int((trained & on_data).sum())
     usable = on_data if trained is None or include_training else on_data & ~trained
     require_pixels(on_data, usable)
-    reference = everything.only(usable).without_empty_classes()
+    reference = everything.subset(usable).without_empty_classes()
     own_classes = reading.classes[usable]
     log.info("Reference pixels by class: %s.", reference.summary())
 
@@ -86,7 +86,7 @@ def accuracy(
         match = "onetoone" if origin.is_clusters else "none"
     matching = match_classes(reading, reference, own_classes, match)
     mapped, count = matching.targets[own_classes], len(matching.legend)
-    places = places_of(reference.positions, raster.grid.width)
+    places = coordinates_of(reference.positions, raster.grid.width)
     if sampling == "none":
         scores, shares = spatial_scores(mapped, reference.classes, count, places), None
     else:
@@ -175,7 +175,7 @@ def _nearness(raster: Overlay, origin: Origin, places: Indices) -> list[str]:
     if not origin.records:
         return []
     positions = np.concatenate([record.on(raster.grid) for record in origin.records])
-    targets = places_of(positions, raster.grid.width)
+    targets = coordinates_of(positions, raster.grid.width)
     if not len(targets):
         return ["The model was trained outside this map."]
     distances = distances_to(targets, places[:: -(-len(places) // MAX_DISTANCES)])

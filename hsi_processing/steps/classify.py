@@ -8,8 +8,9 @@ from ..assessment.intervals import spatial_scores
 from ..core.runtime import log, phase
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
+from ..learning.automatic import AutomaticLearner
+from ..learning.cross_validation import cross_validate
 from ..pipeline.apply import Fitted, feature_stages, write_map
-from ..pipeline.automatic import cross_validate, learn_automatically
 from ..pipeline.call import Input, Output, as_path, step, write_report
 from ..pipeline.source import open_source, training_examples
 from ..reports.thumbnail import thumbnail_of_pixels
@@ -43,9 +44,11 @@ def classify(
     cube = source.cube
     examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
     with phase(0.2, 0.5):
-        learnt = learn_automatically(source, examples, seed)
-    legend, stages, oa = examples.labels.legend, learnt.stages, None
-    fitted = Model(source.then(*stages), legend, examples.training(cube))
+        learner = AutomaticLearner.for_scene(source.scene, cube.sample.positions, seed)
+        prepared = learner.prepare(source.scene, examples)
+        learnt = learner.fit(prepared)
+    legend, stages, oa = examples.targets.legend, learnt.stages, None
+    fitted = Model(source.then(*stages), legend, source.training_record(examples.targets))
     if model:
         write_model(as_path(model), fitted)
     if output or confidence or report:
@@ -57,21 +60,23 @@ def classify(
         from ..reports.classification import classification_report
 
         with phase(0.8, 0.97):
-            guesses, buffer = cross_validate(learnt, seed)
-        scores = spatial_scores(guesses, examples.classes, len(legend), examples.places)
+            guesses, buffer = cross_validate(learner, prepared)
+        scores = spatial_scores(
+            guesses, examples.targets.classes, len(legend), examples.coordinates
+        )
         oa = scores.overall.value
         log.info("Spatially cross-validated OA: %.4f.", oa)
         pictures = {
             "Map": mapped.picture,
             "Training labels": thumbnail_of_pixels(
-                cube.shape, examples.labels.positions, examples.classes
+                cube.shape, examples.targets.positions, examples.targets.classes
             ),
         }
-        spectra = cube.used, examples.pixels, examples.classes
+        spectra = cube.used, examples.pixels, examples.targets.classes
         write_report(
             report,
             classification_report(
                 cube.title, learnt.choice, scores, buffer, pictures, mapped.counts, spectra, legend
             ),
         )
-    return Classified(chosen=learnt.choice.best.description, oa=oa)
+    return Classified(chosen=learnt.description, oa=oa)

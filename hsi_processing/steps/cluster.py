@@ -37,11 +37,11 @@ def cluster(
         bases = fit_bases(source.scene, source.cube.sample.positions)
     with phase(0.3, 0.7):
         found = fit_clusters(source.scene, bases, clusters, seed)
-    count = found.stages[-1].width
+    count = found.stages[-1].n_outputs
     log.info("Made %d clusters by %s.", count, found.description)
     page = Report(
         "Clusters",
-        f"{source.cube.count:,} pixels of {source.cube.title}, in {count} clusters by "
+        f"{source.cube.n_pixels:,} pixels of {source.cube.title}, in {count} clusters by "
         f"{found.description}.",
         [
             Score("Clusters", str(count), "as given" if clusters else "suggested"),

@@ -8,19 +8,20 @@ from pathlib import Path
 from .. import options
 from ..assessment.intervals import spatial_scores
 from ..core.runtime import log, phase
-from ..core.scene import FeatureStage
-from ..core.stage import Stage
+from ..core.stage import FeatureStage
 from ..features.pca import fit_pca
 from ..features.tsne.placement import fit_tsne
 from ..io.labels import Symbology
 from ..io.model_file import Model
-from ..learning.cnn.devices import has_torch
+from ..learning.automatic import AutomaticLearner
+from ..learning.cnn.learner import CnnLearner
+from ..learning.knn import KnnLearner
+from ..learning.learner import Fit, Learner
 from ..numerics.moments import Moments
 from ..pipeline.apply import feature_stages, write_map
-from ..pipeline.automatic import learn_automatically
 from ..pipeline.call import Input, Output, as_path, step, write_report
-from ..pipeline.learners import learn_cnn, learn_knn
-from ..pipeline.source import Examples, Source, open_source, training_examples
+from ..pipeline.devices import choose_device, has_torch
+from ..pipeline.source import Source, open_source, training_examples
 from ..pipeline.splitting import leading_components, split_examples
 from ..reports.assessment import Contestant, write_contest
 from ..reports.thumbnail import thumbnail_of_pixels
@@ -62,23 +63,24 @@ def compare_classifiers(
         reduced, method, train_fraction, train_count, buffer, block_size, seed
     )
     train, test, legend = (
-        examples.only(split.train),
-        examples.only(split.test),
-        examples.labels.legend,
+        examples.subset(split.train),
+        examples.subset(split.test),
+        examples.targets.legend,
     )
-    learners = _learners(source, train, device, seed)
+    learners = _learners(source, device, seed)
     contestants, pictures = [], {}
     for done, (name, learn) in enumerate(learners.items()):
         with phase(0.2 + 0.75 * done / len(learners), 0.2 + 0.75 * (done + 1) / len(learners)):
             start = time.perf_counter()
-            stages = learn()
+            learner = learn()
+            stages = learner.fit(learner.prepare(source.scene, train)).stages
             scene, model = (
                 source.scene.through(*feature_stages(stages)),
                 Model(source.chain.then(*stages), legend),
             )
-            mapped = model.classifier.predict(scene.at(test.labels.positions).pixels)
+            mapped = model.classifier.predict(scene.at(test.targets.positions).pixels)
             seconds = time.perf_counter() - start
-            scores = spatial_scores(mapped, test.classes, len(legend), test.places)
+            scores = spatial_scores(mapped, test.targets.classes, len(legend), test.coordinates)
             contestants.append(Contestant(name, scores, seconds))
             log.info(
                 "%s: OA %.4f, in %.1f s.", options.CLASSIFIERS[name], scores.overall.value, seconds
@@ -94,10 +96,12 @@ def compare_classifiers(
         from ..reports.comparisons import classifiers_report
 
         references = {
-            title: thumbnail_of_pixels(source.cube.shape, part.labels.positions, part.classes)
+            title: thumbnail_of_pixels(
+                source.cube.shape, part.targets.positions, part.targets.classes
+            )
             for title, part in (("Training labels", train), ("Test labels", test))
         }
-        counts = len(train.classes), len(test.classes)
+        counts = len(train.targets.classes), len(test.targets.classes)
         write_report(
             report,
             classifiers_report(contestants, pictures | references, legend, description, counts),
@@ -105,24 +109,21 @@ def compare_classifiers(
     return ClassifierComparison(max(accuracies, key=accuracies.__getitem__), accuracies)
 
 
-def _learners(
-    source: Source, train: Examples, device: str, seed: int
-) -> dict[str, Callable[[], list[Stage]]]:
-    def with_knn(features: FeatureStage) -> list[Stage]:
-        pixels = source.scene.through(features).at(train.labels.positions).pixels
-        return [features, learn_knn(replace(train, pixels=pixels), 0, seed)[0]]
-
+def _learners(source: Source, device: str, seed: int) -> dict[str, Callable[[], Learner[Fit]]]:
     def embedding() -> FeatureStage:
         pixels = source.scene.sample(options.TSNE_SAMPLE_SIZE, seed).pixels
         return fit_tsne(pixels, options.TSNE_COMPONENTS, options.PERPLEXITY, options.STANDARDIZE)[0]
 
-    learners: dict[str, Callable[[], list[Stage]]] = {
-        "pca_knn": lambda: with_knn(
-            fit_pca(source.scene.reduce(Moments.of_block), 0, options.STANDARDIZE)[0]
+    def components() -> FeatureStage:
+        return fit_pca(source.scene.reduce(Moments.of_block), 0, options.STANDARDIZE)[0]
+
+    learners: dict[str, Callable[[], Learner[Fit]]] = {
+        "pca_knn": lambda: KnnLearner(features=(components(),), seed=seed),
+        "tsne_knn": lambda: KnnLearner(features=(embedding(),), seed=seed),
+        "cnn": lambda: CnnLearner(device=choose_device(device), seed=seed),
+        "classify": lambda: AutomaticLearner.for_scene(
+            source.scene, source.cube.sample.positions, seed
         ),
-        "tsne_knn": lambda: with_knn(embedding()),
-        "cnn": lambda: [learn_cnn(train, "tuned", 0, device, seed)[0]],
-        "classify": lambda: learn_automatically(source, train, seed).stages,
     }
     if not has_torch():
         log.warning(

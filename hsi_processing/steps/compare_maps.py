@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..assessment.geometry import places_of
 from ..assessment.intervals import proportion
 from ..assessment.mcnemar import mcnemar
 from ..core.arrays import Indices
 from ..core.legend import Legend, name_key
 from ..core.runtime import log, phase
+from ..core.targets import coordinates_of
 from ..io.labels import Symbology, read_labels
 from ..pipeline.call import Input, Output, step, write_report
 from ..pipeline.scoring import (
@@ -64,7 +64,7 @@ def compare_maps(
         [np.zeros_like(on_data) if part is None else part for part in trained], axis=0
     )
     require_pixels(on_data, usable)
-    reference = everything.only(usable).without_empty_classes()
+    reference = everything.subset(usable).without_empty_classes()
     matchings = [
         match_classes(
             reading,
@@ -78,7 +78,7 @@ def compare_maps(
         m.targets[r.classes[usable]] == reference.classes
         for m, r in zip(matchings, readings, strict=True)
     ]
-    places = places_of(reference.positions, grid.width)
+    places = coordinates_of(reference.positions, grid.width)
     test = mcnemar(right[0], right[1], places)
 
     notes = [UNKNOWN_OVERLAP] * any(part is None for part in trained)

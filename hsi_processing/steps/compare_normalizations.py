@@ -42,7 +42,7 @@ def compare_normalizations(
     """Normalizes and clusters the labelled pixels by each method, and scores the clusters."""
     source = open_source(input, mask, bands)
     examples = training_examples(source, labels, field, zero_is_class, symbology, options.SEED)
-    labelled, count = Scene.of(examples.pixels[None]), clusters or examples.class_count
+    labelled, count = Scene.of(examples.pixels[None]), clusters or examples.targets.n_classes
     methods = sorted(options.NORMALIZATIONS, key=lambda method: method != "none")
     rows, kappas = [], {}
     for done, method in enumerate(methods):
@@ -50,7 +50,9 @@ def compare_normalizations(
             stage = fit_normalization(labelled, method, "dense", options.PERCENTILE)
             pixels = stage.transform(examples.pixels)
             fit = fit_kmeans(Scene.of(pixels[None]), count, "dbndi", options.SEED)
-        confusion = matched_confusion(Centres(fit.centres).predict(pixels), examples.classes)
+        confusion = matched_confusion(
+            Centres(fit.centres).predict(pixels), examples.targets.classes
+        )
         kappas[method] = confusion.kappa
         rows.append(
             [method, confusion.kappa, confusion.overall, confusion.average, fit.sse, fit.iterations]

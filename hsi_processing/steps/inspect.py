@@ -32,7 +32,7 @@ def inspect(
         from ..reports.inspection import inspection_report
 
         is_cube = not cube.used[0].name.startswith(COMPONENT_NAMES)
-        shown = colour_bands(cube.width, wavelengths_of(cube.used) or [], is_cube)
+        shown = colour_bands(cube.n_features, wavelengths_of(cube.used) or [], is_cube)
         with phase(0.3, 0.7):
             noise = measure_noise(Scene(cube))
         with phase(0.7, 0.9):
@@ -41,7 +41,7 @@ def inspect(
             report,
             inspection_report(
                 cube.title,
-                cube.count,
+                cube.n_pixels,
                 cube.used,
                 shown,
                 picture,
@@ -50,7 +50,7 @@ def inspect(
                 _left_out(cube),
             ),
         )
-    return Inspection(cube.width, cube.count, ranges(band.number for band in cube.used))
+    return Inspection(cube.n_features, cube.n_pixels, ranges(band.number for band in cube.used))
 
 
 def _facts(cube: Cube) -> dict[str, str]:
@@ -70,7 +70,7 @@ def _facts(cube: Cube) -> dict[str, str]:
 def _left_out(cube: Cube) -> list[list[str]]:
     rows = [[describe(bands).capitalize(), reason] for reason, bands in cube.left_out.items()]
     fill = cube.survey.fill_count
-    invalid = cube.grid.height * cube.grid.width - cube.count - fill
+    invalid = cube.grid.height * cube.grid.width - cube.n_pixels - fill
     pixels = (
         (fill, "undeclared fill: one value in every band"),
         (invalid, "nodata, not finite, or masked"),

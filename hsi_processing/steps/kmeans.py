@@ -41,7 +41,7 @@ def kmeans(
     log.info("The sum of squared errors is %.6g after %d iterations.", fit.sse, fit.iterations)
     page = Report(
         "K-means clusters",
-        f"{source.cube.count:,} pixels of {source.cube.title}, in {clusters} clusters.",
+        f"{source.cube.n_pixels:,} pixels of {source.cube.title}, in {clusters} clusters.",
         [
             Score("Clusters", str(clusters), f"started by {options.INITS[init]}"),
             Score("Sum of squared errors", f"{fit.sse:.5g}", f"after {fit.iterations} iterations"),

@@ -24,7 +24,7 @@ def mnf(
     check_components(source, components)
     with phase(0.15, 0.6):
         projection, eigenvalues = fit_mnf(measure_noise(source.scene), components)
-    log.info("Kept %d components.", projection.width)
+    log.info("Kept %d components.", projection.n_outputs)
     save_features(source, [projection], output, model)
     if report:
         report_components(report, source, projection, eigenvalues)

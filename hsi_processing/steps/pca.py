@@ -29,8 +29,8 @@ def pca(
         projection, eigenvalues = fit_pca(
             source.scene.reduce(Moments.of_block), components, standardize
         )
-    share = eigenvalues[: projection.width].sum() / (eigenvalues.sum() or 1)
-    log.info("%d components hold %.1f%% of the variance.", projection.width, 100 * share)
+    share = eigenvalues[: projection.n_outputs].sum() / (eigenvalues.sum() or 1)
+    log.info("%d components hold %.1f%% of the variance.", projection.n_outputs, 100 * share)
     save_features(source, [projection], output, model)
     if report:
         report_components(report, source, projection, eigenvalues)

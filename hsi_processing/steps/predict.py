@@ -11,8 +11,9 @@ from ..core.bands import describe, wavelengths_of
 from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
-from ..core.scene import FeatureStage, Scene
+from ..core.scene import Scene
 from ..core.spread import Spread
+from ..core.stage import FeatureStage
 from ..features.normalization import fit_normalization
 from ..features.scaling import Cosine, Normalization, Scaling
 from ..io.band_list import choose_bands

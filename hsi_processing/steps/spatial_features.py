@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core.runtime import log, phase
-from ..core.scene import FeatureStage
+from ..core.stage import FeatureStage
 from ..features.mnf import fit_mnf, measure_noise
 from ..features.smoothing import Smoothing, fit_guide
 from ..pipeline.apply import Fitted, save_features
@@ -29,7 +29,7 @@ def spatial_features(
     source = open_source(input, mask, bands)
     stages: list[FeatureStage] = []
     names = [band.name or f"Band {band.number}" for band in source.cube.used]
-    if source.cube.width > MAX_FEATURES:
+    if source.cube.n_features > MAX_FEATURES:
         log.info("Reducing the bands to %d MNF components first.", REDUCED)
         with phase(0.15, 0.4):
             stages.append(fit_mnf(measure_noise(source.scene), REDUCED)[0])

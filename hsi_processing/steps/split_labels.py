@@ -50,6 +50,6 @@ def split_labels(
     tags = tags_of(source.cube) | ({"HSI_TEXT_CLASSES": "yes"} if found.is_text else {})
     for path, keep in ((train, split.train), (test, split.test)):
         if path:
-            part = examples.labels.only(keep)
+            part = examples.targets.subset(keep)
             write_labels(as_path(path), grid, part.positions, part.classes, part.legend, tags)
     return SplitLabels(int(split.train.sum()), int(split.test.sum()))

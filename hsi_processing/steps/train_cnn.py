@@ -7,9 +7,9 @@ from .. import options
 from ..core.runtime import phase
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
-from ..learning.cnn.devices import require_torch
+from ..learning.cnn.learner import CnnLearner
 from ..pipeline.call import Input, Output, as_path, step, write_report
-from ..pipeline.learners import learn_cnn
+from ..pipeline.devices import choose_device, require_torch
 from ..pipeline.source import open_source, training_examples
 
 
@@ -42,13 +42,21 @@ def train_cnn(
     source = open_source(input, mask, bands)
     examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
     with phase(0.2, 0.95):
-        cnn, history = learn_cnn(examples, recipe, epochs, device, seed)
-    legend = examples.labels.legend
-    write_model(as_path(model), Model(source.then(cnn), legend, examples.training(source.cube)))
+        fit = CnnLearner(recipe=recipe, epochs=epochs, device=choose_device(device), seed=seed).fit(
+            examples
+        )
+    cnn, history = fit.predictor, fit.history
+    legend = examples.targets.legend
+    write_model(
+        as_path(model), Model(source.then(cnn), legend, source.training_record(examples.targets))
+    )
     if report:
         from ..reports.training import cnn_report
 
         write_report(
-            report, cnn_report(source.cube.used, examples.pixels, examples.classes, legend, history)
+            report,
+            cnn_report(
+                source.cube.used, examples.pixels, examples.targets.classes, legend, history
+            ),
         )
     return TrainedCnn(history.kept)

@@ -7,8 +7,8 @@ from .. import options
 from ..core.runtime import phase
 from ..io.labels import Symbology
 from ..io.model_file import Model, write_model
+from ..learning.knn import KnnLearner
 from ..pipeline.call import Input, Output, as_path, step, write_report
-from ..pipeline.learners import learn_knn
 from ..pipeline.source import open_source, training_examples
 
 
@@ -38,14 +38,19 @@ def train_knn(
     source = open_source(input, mask, bands)
     examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
     with phase(0.2, 0.9):
-        knn, k, scores = learn_knn(examples, neighbors, seed)
-    legend = examples.labels.legend
-    write_model(as_path(model), Model(source.then(knn), legend, examples.training(source.cube)))
+        fit = KnnLearner(n_neighbors=neighbors, seed=seed).fit(examples)
+    knn, k, scores = fit.predictor, fit.n_neighbors, fit.scores
+    legend = examples.targets.legend
+    write_model(
+        as_path(model), Model(source.then(knn), legend, source.training_record(examples.targets))
+    )
     if report:
         from ..reports.training import knn_report
 
         write_report(
             report,
-            knn_report(source.cube.used, examples.pixels, examples.classes, legend, k, scores),
+            knn_report(
+                source.cube.used, examples.pixels, examples.targets.classes, legend, k, scores
+            ),
         )
     return TrainedKnn(k)

@@ -63,7 +63,7 @@ def tsne(
             report,
             tsne_report(
                 cube.title,
-                cube.count,
+                cube.n_pixels,
                 kl,
                 placement.points,
                 members,

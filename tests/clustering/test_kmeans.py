@@ -14,7 +14,7 @@ from hsi_processing.io.cube import Cube
 
 def pixels_of(path):
     cube = Cube(path).choose(None)
-    return Scene(cube).sample(cube.count, 0).pixels
+    return Scene(cube).sample(cube.n_pixels, 0).pixels
 
 
 def test_agrees_with_scikit_learn_from_the_same_start(sample):

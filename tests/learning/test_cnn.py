@@ -23,7 +23,7 @@ def plain_network(cnn):
         nn.Flatten(),
         nn.Linear(20 * layout.windows, 100),
         nn.Tanh(),
-        nn.Linear(100, cnn.width),
+        nn.Linear(100, cnn.n_outputs),
     )
     for parameter, weights in zip(network.parameters(), cnn.weights, strict=True):
         parameter.data = torch.tensor(weights).view_as(parameter)

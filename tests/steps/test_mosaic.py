@@ -40,7 +40,7 @@ def test_one_fit_over_tiles_agrees_with_the_whole():
 def test_the_space_between_tiles_is_skipped():
     hsi.mosaic([tile("a.tif", IMAGE, 0, 0), tile("b.tif", IMAGE, 6000, 6000)], "all.vrt")
     cube = Cube("all.vrt").choose(None)
-    assert cube.count == 2 * 576
+    assert cube.n_pixels == 2 * 576
     assert sum(box.height * box.width for box in cube.plan(0, 12)) < 0.02 * 6024**2
     assert hsi.normalize("all.vrt", "n.tif").output.stat().st_size < 5e6
 

@@ -22,17 +22,19 @@ SAME_PIXEL = 1e-4  # of the squared distance to the farthest of them
 @dataclass(frozen=True)
 class Placement(Transform):
     kind = "placement"
+    stored_fields = {"centre": "centre", "axes": "axes", "anchors": "anchors", "points": "points"}
+
     centre: Pixels
     axes: Pixels
     anchors: Pixels  # the embedded pixels, as (pixels − centre) @ axes
     points: Pixels  # and their coordinates
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return self.points.shape[1]
 
     def feature_names(self) -> list[str]:
-        return [f"t-SNE {number}" for number in range(1, self.width + 1)]
+        return [f"t-SNE {number}" for number in range(1, self.n_outputs + 1)]
 
     @cached_property
     def _index(self) -> NeighbourIndex:

@@ -52,8 +52,8 @@ class TorchCnn(Classifier):
         self.network, self.device = network, device
 
     @property
-    def width(self) -> int:
-        return self.network.width
+    def n_outputs(self) -> int:
+        return self.network.n_outputs
 
     @cached_property
     def _tensors(self) -> list[Tensor]:

@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ...core.arrays import Indices, Pixels
 from ...core.stage import Classifier
 from ..softmax import softmax
-from .devices import choose_device
 from .layout import KERNELS, Layout
 
 BATCH = 128  # pixels whose responses fit in the processor's cache
@@ -22,6 +21,18 @@ class Cnn(Classifier):
     """
 
     kind = "cnn"
+    can_use_gpu = True
+    stored_fields = {
+        "centre": "centre",
+        "scale": "scale",
+        "kernels": "kernels",
+        "kernel_bias": "kernel_bias",
+        "hidden": "hidden",
+        "hidden_bias": "hidden_bias",
+        "output": "output",
+        "output_bias": "output_bias",
+    }
+
     centre: Pixels  # the network sees (pixels − centre) × scale
     scale: Pixels
     kernels: Pixels  # kernels × length
@@ -32,7 +43,7 @@ class Cnn(Classifier):
     output_bias: Pixels
 
     @property
-    def width(self) -> int:
+    def n_outputs(self) -> int:
         return len(self.output)
 
     @property
@@ -53,12 +64,11 @@ class Cnn(Classifier):
         return self._scores(pixels).argmax(axis=1)
 
     def on_device(self, device: str) -> Classifier:
-        chosen = choose_device(device)
-        if chosen == "cpu":
+        if device == "cpu":
             return self
         from .layers import TorchCnn
 
-        return TorchCnn(self, chosen)
+        return TorchCnn(self, device)
 
     def _scores(self, pixels: Pixels) -> Pixels:
         """Works with pixels along the rows, where a window of bands needs no copy."""
@@ -86,4 +96,4 @@ class Cnn(Classifier):
             np.matmul(weights, np.tanh(pooled, out=pooled).reshape(-1, BATCH), out=hidden[batch])
         hidden += self.hidden_bias[:, None]
         scores = np.tanh(hidden, out=hidden).swapaxes(1, 2) @ self.output.T
-        return scores.reshape(-1, self.width)[:count] + self.output_bias
+        return scores.reshape(-1, self.n_outputs)[:count] + self.output_bias

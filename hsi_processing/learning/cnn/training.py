@@ -30,7 +30,7 @@ class Examples(NamedTuple):
 def fit_cnn(
     pixels: Pixels,
     classes: Indices,
-    class_count: int,
+    n_classes: int,
     held: Mask,
     recipe_name: str,
     epochs: int,
@@ -56,7 +56,7 @@ def fit_cnn(
     matrices = (
         (KERNELS, layout.length),
         (HIDDEN_UNITS, KERNELS * layout.windows),
-        (class_count, HIDDEN_UNITS),
+        (n_classes, HIDDEN_UNITS),
     )
     shapes = [shape for matrix in matrices for shape in (matrix, matrix[:1])]
     weights = [recipe.initial(shape, generator).to(device).requires_grad_() for shape in shapes]

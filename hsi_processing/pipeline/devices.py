@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from shutil import which
 
-from ...core.errors import HsiError
+from ..core.errors import HsiError
 
 
 def has_torch() -> bool:
