@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from osgeo import gdal
@@ -10,6 +9,7 @@ from qgis import core
 from qgis.PyQt.QtGui import QColor
 
 from ..hsi_processing.core.display import COMPONENT_NAMES, colour_bands
+from ..hsi_processing.io.tags import read_legend
 
 ON_TOP = {"OUTPUT": 1, "LABELS": 2}
 STRETCH = 0.02, 0.98
@@ -33,12 +33,11 @@ def style(layer: Any) -> None:
     dataset, provider = gdal.Open(layer.source()), layer.dataProvider()
     tags = {n: dataset.GetRasterBand(n).GetMetadata() for n in range(1, dataset.RasterCount + 1)}
     good = [number for number, band in tags.items() if band.get("bbl") != "0"]
-    if "HSI_CLASSES" in tags[1]:
-        table = json.loads(tags[1]["HSI_CLASSES"])
+    if legend := read_legend(tags[1]):
         entry = core.QgsPalettedRasterRenderer.Class
         classes = [
-            entry(value, QColor(table["colours"][at]), table["names"][at])
-            for at, value in enumerate(table["ids"])
+            entry(value, QColor(legend.colours[at]), legend.names[at])
+            for at, value in enumerate(legend.ids)
         ]
         renderer = core.QgsPalettedRasterRenderer(provider, 1, classes)
     elif len(good) == 1:

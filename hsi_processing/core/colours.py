@@ -1,4 +1,6 @@
-"""Colours for classes that come without any."""
+"""Colours for classes that come without any. QGIS imports this module too."""
+
+from __future__ import annotations
 
 import colorsys
 import re

@@ -1,4 +1,6 @@
-"""Class ids, names and colours."""
+"""Class ids, names and colours. QGIS imports this module too, on Python 3.9 or later."""
+
+from __future__ import annotations
 
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -28,13 +30,13 @@ class Legend(Stored):
         ids: Iterable[int],
         names: Mapping[int, str] | None = None,
         colours: Mapping[int, str] | None = None,
-    ) -> "Legend":
+    ) -> Legend:
         ids = [int(value) for value in ids]
         called = [(names or {}).get(value) or str(value) for value in ids]
         return Legend(ids, called, complete_colours(called, [(colours or {}).get(v) for v in ids]))
 
     @staticmethod
-    def of_clusters(count: int) -> "Legend":
+    def of_clusters(count: int) -> Legend:
         ids = range(1, count + 1)
         return Legend.of(ids, {value: f"Cluster {value}" for value in ids})
 
@@ -45,7 +47,7 @@ class Legend(Stored):
     def is_named(self) -> bool:
         return self.names != [str(value) for value in self.ids]
 
-    def subset(self, indexes: Iterable[int]) -> "Legend":
+    def subset(self, indexes: Iterable[int]) -> Legend:
         indexes = list(indexes)
         ids, names, colours = ([part[i] for i in indexes] for part in vars(self).values())
         return Legend(ids, names, colours)

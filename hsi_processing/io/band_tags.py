@@ -11,6 +11,7 @@ from ..core.arrays import Pixels
 from ..core.bands import Band, wavelengths_of
 from ..core.errors import HsiError
 from ..core.limits import MAX_BANDS
+from .tags import feature_tags, read_feature
 
 NANOMETRES_IN = {"nm": 1, "nanometers": 1, "um": 1e3, "µm": 1e3, "μm": 1e3, "micrometers": 1e3}
 
@@ -54,8 +55,7 @@ def read_bands(dataset: Any) -> list[Band]:
             round(wavelength * factor, 6) if wavelength and factor else None,
             round(width * factor, 6) if width and factor else None,
             flag == 0,
-            tags.get("hsi_fingerprint"),
-            int(tags["hsi_feature"]) if "hsi_feature" in tags else None,
+            *read_feature(tags),
         )
         for (number, (name, tags)), wavelength, width, flag in zip(
             own.items(), wavelengths, widths, flags, strict=True
@@ -90,8 +90,7 @@ def write_bands(dataset: Any, bands: Sequence[Band]) -> None:
     for number, band in enumerate(bands, 1):
         dataset.set_band_description(number, band.name)
         tags: dict[str, Any] = {"bbl": int(not band.bad)} if any_bad else {}
-        if band.fingerprint:
-            tags |= {"HSI_FINGERPRINT": band.fingerprint, "HSI_FEATURE": band.feature}
+        tags |= feature_tags(band.fingerprint, band.feature)
         if spectral and band.wavelength:
             tags |= {"wavelength": band.wavelength, "wavelength_units": "Nanometers"}
             imagery = {"CENTRAL_WAVELENGTH_UM": round(band.wavelength / 1e3, 9)}

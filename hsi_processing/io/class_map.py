@@ -1,6 +1,5 @@
 """Rasters of class ids: ours, or anyone's."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +18,7 @@ from .class_table import write_class_table
 from .grid import Grid
 from .layout import plan_boxes
 from .overlay import Overlay
+from .tags import Tags, legend_tags
 from .writer import Writer, create_raster
 
 
@@ -69,7 +69,7 @@ class ClassWriter:
 
 @contextmanager
 def create_class_map(
-    path: Path | None, grid: Grid, legend: Legend, tags: dict[str, str]
+    path: Path | None, grid: Grid, legend: Legend, tags: Tags
 ) -> Iterator[ClassWriter]:
     """With no path, only the writer's picture and counts are made."""
     dtype, nodata = _storage(legend.ids)
@@ -79,8 +79,7 @@ def create_class_map(
         return
     with create_raster(path, grid, 1, dtype, nodata, tags, compress="deflate", zlevel=2) as writer:
         writer.dataset.set_band_description(1, "Class")
-        # ASCII only, and on the band: band tags survive more of GDAL's tools.
-        writer.dataset.update_tags(1, HSI_CLASSES=json.dumps(legend.to_stored()))
+        writer.dataset.update_tags(1, **legend_tags(legend))
         if dtype != "int32":
             writer.dataset.write_colormap(1, legend.colour_table() | {nodata: (0, 0, 0, 0)})
         yield ClassWriter(writer, values, grid.shape)
@@ -101,7 +100,7 @@ def write_labels(
     positions: Indices,
     classes: Indices,
     legend: Legend,
-    tags: dict[str, str],
+    tags: Tags,
 ) -> None:
     with create_class_map(path, grid, legend, tags) as writer:
         for box in strips(grid):

@@ -1,6 +1,5 @@
 """Where a class raster keeps its class names and colours."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from ..core.colours import hex_colour
 from ..core.legend import Legend
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml
+from .tags import read_legend
 
 MAX_CATEGORY_ID = 65_535  # GDAL lists category names and colours by pixel value, from 0
 
@@ -25,9 +25,10 @@ ATTRIBUTES = (  # name, GDAL's code for its type, and for its use
 def read_class_table(source: Any) -> tuple[dict[int, str], dict[int, str]]:
     """Names and colours by pixel value: from our tag, else from GDAL's tables."""
     with open_raster(source) as dataset:
-        if text := dataset.tags(1).get("HSI_CLASSES"):
-            ids, names, colours = json.loads(text).values()
-            return dict(zip(ids, names, strict=True)), dict(zip(ids, colours, strict=True))
+        if legend := read_legend(dataset.tags(1)):
+            return dict(zip(legend.ids, legend.names, strict=True)), dict(
+                zip(legend.ids, legend.colours, strict=True)
+            )
         # rasterio does not offer category names or attribute tables, but a VRT lists them.
         with rasterio.MemoryFile(ext=".vrt") as memory:
             rasterio.shutil.copy(dataset, memory.name, driver="VRT")

@@ -26,9 +26,9 @@ from .mosaic import tile_boxes
 from .reader import Reader
 from .store import MemoryStore, ScratchStore, open_store
 from .survey import MIN_BANDS_FOR_FILL, SAMPLE_SIZE, Survey, flat_pixels
+from .tags import Tags
 
 T = TypeVar("T")
-IMPORT = "hsi:importcube"  # the one step whose output is still a raw cube
 
 
 class Cube(BlockSource):
@@ -37,7 +37,7 @@ class Cube(BlockSource):
     def __init__(self, source: Any, mask: Any = None) -> None:
         with open_raster(source) as dataset:
             self.name: str = dataset.name
-            self.grid, self.tags = Grid.of(dataset), dataset.tags()
+            self.grid, self.tags = Grid.of(dataset), Tags.from_gdal(dataset.tags())
             self.bands = read_bands(dataset)
             self._tiles = tile_boxes(dataset)
         self.shape, self.title = self.grid.shape, Path(self.name).name
@@ -92,8 +92,7 @@ class Cube(BlockSource):
         # The survey fills the store, so a mosaic with boxes that it skips cannot have one.
         is_whole = sum(box.height * box.width for box in boxes) == self.shape[0] * self.shape[1]
         store = open_store(self.reader, self.shape) if is_whole else None
-        is_ours = self.tags.get("HSI_STEP", IMPORT) != IMPORT
-        is_raw = not is_ours and not any(band.fingerprint for band in bands)
+        is_raw = not self.tags.is_computed and not any(band.fingerprint for band in bands)
         seek_fill = is_raw and self.n_features >= MIN_BANDS_FOR_FILL
 
         def survey(box: Box) -> Survey:
@@ -193,8 +192,8 @@ class Cube(BlockSource):
     @cached_property
     def identity(self) -> str | None:
         """Tells apart cubes that have no CRS to do so. What is made from a cube inherits it."""
-        if self.grid.crs or "HSI_SCENE" in self.tags:
-            return self.tags.get("HSI_SCENE")
+        if self.grid.crs or self.tags.scene:
+            return self.tags.scene
         with open_raster(self.name) as dataset:
             rows = [(row, row + 1) for row in (self.shape[0] * k // 4 for k in (1, 2, 3))]
             band = (dataset.count + 1) // 2

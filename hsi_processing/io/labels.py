@@ -70,7 +70,7 @@ def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
     ids = sorted(seen)
     legend = Legend.of(ids, *read_class_table(raster.name))
     classes = np.searchsorted(ids, np.concatenate(values))
-    return Labels(np.concatenate(positions), classes, legend, "HSI_TEXT_CLASSES" in raster.tags)
+    return Labels(np.concatenate(positions), classes, legend, raster.tags.has_text_classes)
 
 
 def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:

@@ -19,6 +19,7 @@ from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.spread import Spread
 from ..core.stage import Classifier
+from .tags import Tags
 from .training import TrainingRecord
 
 FORMAT = 1
@@ -151,16 +152,16 @@ def stage_file(raster: str | Path) -> Path:
     return Path(f"{raster}.hsimodel")
 
 
-def attach_chain(raster: Path, chain: Chain) -> dict[str, str]:
-    """Stores the stages that make a raster, and returns the tags that it needs for that."""
+def attach_chain(raster: Path, chain: Chain) -> str | None:
+    """Stores the stages that make a raster, and returns them for its tag if they fit in one."""
     write_model(buffer := io.BytesIO(), Model(chain))
     if buffer.tell() <= MAX_EMBEDDED:
-        return {"HSI_STAGES": base64.b64encode(buffer.getvalue()).decode()}
+        return base64.b64encode(buffer.getvalue()).decode()
     stage_file(raster).write_bytes(buffer.getvalue())
-    return {}
+    return None
 
 
-def attached_chain(raster: str, tags: dict[str, str]) -> Chain | None:
-    if text := tags.get("HSI_STAGES"):
+def attached_chain(raster: str, tags: Tags) -> Chain | None:
+    if text := tags.stages:
         return read_model(io.BytesIO(base64.b64decode(text))).chain
     return read_model(stage_file(raster)).chain if stage_file(raster).is_file() else None

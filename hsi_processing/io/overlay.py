@@ -14,6 +14,7 @@ from ..core.errors import HsiError
 from .dataset import layer_nodata, open_raster, within
 from .grid import Grid
 from .reader import Handles, window_of
+from .tags import Tags
 
 ANY_CRS = CRS.from_epsg(3857)  # for warping between two grids that have none
 
@@ -22,7 +23,7 @@ class Overlay:
     def __init__(self, source: Any, grid: Grid | None = None) -> None:
         with open_raster(source) as dataset:
             self.name, self.own_grid = dataset.name, Grid.of(dataset)
-            self.tags, self.band_count = dataset.tags(), dataset.count
+            self.tags, self.band_count = Tags.from_gdal(dataset.tags()), dataset.count
             self.has_nodata = dataset.nodata is not None
         self.grid, self.title = grid or self.own_grid, Path(self.name).name
         self._handles = Handles(self.name)

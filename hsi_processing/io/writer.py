@@ -17,6 +17,7 @@ from .band_tags import write_bands
 from .grid import Grid
 from .layout import TILE
 from .reader import window_of
+from .tags import Tags
 
 STRIP_BYTES = 2**18
 
@@ -37,13 +38,13 @@ def create_raster(
     count: int,
     dtype: str,
     nodata: float | None,
-    tags: dict[str, str],
+    tags: Tags,
     **options: Any,
 ) -> Iterator[Writer]:
     profile = {"count": count, "dtype": dtype, "nodata": nodata, "bigtiff": "if_safer"}
     try:
         with rasterio.open(path, "w", "GTiff", **grid.profile(), **profile, **options) as dataset:
-            dataset.update_tags(**tags)
+            dataset.update_tags(**tags.to_gdal())
             yield Writer(dataset)
     except RasterioIOError:
         _require_room(path)
@@ -65,7 +66,7 @@ def create_cube(
     path: Path,
     grid: Grid,
     bands: Sequence[Band],
-    tags: dict[str, str],
+    tags: Tags,
     boxes: Sequence[Box],
     by_pixel: bool = False,
 ) -> Iterator[Writer]:

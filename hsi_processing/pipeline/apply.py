@@ -21,6 +21,7 @@ from ..features.scaling import Normalization
 from ..io.class_map import create_class_map
 from ..io.cube import Cube
 from ..io.model_file import Model, attach_chain, write_model
+from ..io.tags import Tags
 from ..io.writer import create_cube
 from .call import Output, as_path, provenance
 from .devices import choose_device
@@ -36,8 +37,8 @@ class Fitted:
     report: Path | None = None
 
 
-def tags_of(cube: Cube) -> dict[str, str]:
-    return provenance() | ({"HSI_SCENE": cube.identity} if cube.identity else {})
+def tags_of(cube: Cube) -> Tags:
+    return replace(provenance(), scene=cube.identity)
 
 
 def save_features(
@@ -60,7 +61,7 @@ def write_features(path: Path, cube: Cube, scene: Scene, chain: Chain) -> None:
         if not band.bad
     ]
     in_place = slots == list(range(len(bands)))
-    tags = tags_of(cube) | attach_chain(path, chain)
+    tags = replace(tags_of(cube), stages=attach_chain(path, chain))
     # As the blocks are in memory, so that nothing is transposed; narrow results are cheap anyway.
     by_pixel = cube.by_pixel and len(bands) == len(cube.bands)
 
@@ -123,7 +124,9 @@ def write_map(
     )
     tags = tags_of(cube)
     record = (
-        {"HSI_TRAINING": model.training.to_text()} if model.training else {"HSI_CLUSTERS": "yes"}
+        replace(tags, training=model.training.to_text())
+        if model.training
+        else replace(tags, is_clusters=True)
     )
 
     def classify(block: Block) -> Any:
@@ -143,7 +146,7 @@ def write_map(
 
     with ExitStack() as stack:
         classes = stack.enter_context(
-            create_class_map(as_path(output) if output else None, cube.grid, legend, tags | record)
+            create_class_map(as_path(output) if output else None, cube.grid, legend, record)
         )
         extras = [
             stack.enter_context(

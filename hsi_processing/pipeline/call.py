@@ -23,6 +23,7 @@ from ..core.runtime import current, settings
 from ..core.version import VERSION
 from ..io.dataset import files_of
 from ..io.staging import staged
+from ..io.tags import Tags
 from ..reports.page import Report, write_page
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -148,16 +149,12 @@ def algorithm_id() -> str:
     return "hsi:" + _call.get()[0].replace("_", "")
 
 
-def provenance() -> dict[str, str]:
+def provenance() -> Tags:
     """Tags that record the running step. Outputs get passed on, so folders are left out."""
     named = {name: value for name, value in parameters().items() if not isinstance(value, list)}
     for name in named.keys() & {name.upper() for name in (*INPUTS, *RASTER_OUTPUTS, "report")}:
         named[name] = Path(str(named[name]).split("?")[0]).name  # a URL's query may hold a key
-    return {
-        "HSI_STEP": algorithm_id(),
-        "HSI_PARAMETERS": json.dumps(named),
-        "HSI_VERSION": VERSION,
-    }
+    return Tags(step=algorithm_id(), parameters=json.dumps(named), version=VERSION)
 
 
 def write_report(path: Output, report: Report) -> None:

@@ -52,7 +52,7 @@ def open_map(source: Input, grid: Grid | None = None) -> Overlay:
 
 def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class: bool) -> Origin:
     """From the map's own tags, and from TRAINING: a model, or the training labels."""
-    text, is_clusters = raster.tags.get("HSI_TRAINING"), "HSI_CLUSTERS" in raster.tags
+    text, is_clusters = raster.tags.training, raster.tags.is_clusters
     records, legend = [TrainingRecord.from_text(text)] if text else [], None
     if isinstance(training, str | Path) and _is_model(training):
         model = read_model(training)
@@ -66,7 +66,7 @@ def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class
         labels = read_labels(training, raster.grid, field, zero_is_class)
         records.append(TrainingRecord(raster.grid, labels.positions, None))
         legend = labels.legend
-    scene = raster.tags.get("HSI_SCENE")
+    scene = raster.tags.scene
     return Origin(
         [one for one in records if one.is_comparable(raster.grid, scene)], legend, is_clusters
     )

@@ -1,6 +1,6 @@
 """hsi:cleanmap"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -56,8 +56,9 @@ def clean_map(
             classes[certainty.read(wider).filled(0) < threshold] = -1
         return box, majority(classes, radius)[box.within(wider)]
 
-    kept = {key: value for key, value in raster.tags.items() if key.startswith("HSI_")}
-    with create_class_map(as_path(output), raster.grid, legend, kept | provenance()) as writer:
+    made = provenance()
+    tags = replace(raster.tags, step=made.step, parameters=made.parameters, version=made.version)
+    with create_class_map(as_path(output), raster.grid, legend, tags) as writer:
         for box, classes in on_threads(cleaned, strips(raster.grid)):
             writer.write(box, classes)
     return Cleaned()

@@ -1,6 +1,6 @@
 """hsi:splitlabels"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import options
@@ -47,7 +47,7 @@ def split_labels(
     split, _ = split_examples(
         examples, method, train_fraction, train_count, buffer, block_size, seed
     )
-    tags = tags_of(source.cube) | ({"HSI_TEXT_CLASSES": "yes"} if found.is_text else {})
+    tags = replace(tags_of(source.cube), has_text_classes=found.is_text)
     for path, keep in ((train, split.train), (test, split.test)):
         if path:
             part = examples.targets.subset(keep)
