@@ -11,13 +11,13 @@ from ..core.runtime import log, phase
 from ..core.sampling import stratified_subsample
 from ..core.scene import Scene
 from ..core.selection import Selection
-from ..core.spread import Spread
 from ..core.stage import Stage
 from ..core.targets import Examples, Labels, coordinates_of
 from ..io.cube import Cube
 from ..io.labels import Symbology, read_labels
 from ..io.model_file import attached_chain
 from ..io.training import TrainingRecord
+from ..numerics.spread import fit_spread
 from .call import Input
 
 MAX_VALUE = 1e16  # sums of squares must fit in float32
@@ -38,7 +38,7 @@ class Source:
 
     def then(self, *stages: Stage) -> Chain:
         """The chain with stages that were fitted on this input."""
-        return self.chain.then(*stages, spread=Spread.of(self.cube.sample.pixels))
+        return self.chain.then(*stages, spread=fit_spread(self.cube.sample.pixels))
 
 
 def open_source(input: Input, mask: Input, bands: str | None) -> Source:

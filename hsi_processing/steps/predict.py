@@ -20,6 +20,7 @@ from ..io.band_list import choose_bands
 from ..io.cube import Cube
 from ..io.model_file import read_model
 from ..numerics.moments import Moments, divisor
+from ..numerics.spread import compare_with
 from ..pipeline.apply import feature_stages, write_features, write_map
 from ..pipeline.call import Input, Output, as_path, step
 
@@ -93,8 +94,8 @@ def _check_scene(cube: Cube, chain: Chain, done: int, stages: list[FeatureStage]
         return 0.0  # the raster has been through every stage already
     ignores_gain = bool(stages) and isinstance(stages[0], Cosine)
     if ignores_gain:
-        pixels = pixels * np.float32(1 / (spread.compare(pixels).magnitude or 1))
-    comparison = spread.compare(pixels)
+        pixels = pixels * np.float32(1 / (compare_with(spread, pixels).magnitude or 1))
+    comparison = compare_with(spread, pixels)
     if comparison.on_another_scale:
         raise HsiError(
             f"{cube.title} is on another scale than the model's training scene: its values are "
@@ -128,7 +129,7 @@ def _refitted(
     if spread is None:
         return stages, 0.0
     matching = _matching(cube.sample.pixels, spread)
-    unfamiliar = spread.compare(matching.transform(cube.sample.pixels)).unfamiliar
+    unfamiliar = compare_with(spread, matching.transform(cube.sample.pixels)).unfamiliar
     first = stages[0] if stages else None
     if isinstance(first, Normalization) and first.method not in ("cosine", "none"):
         log.info("Refitted the %s normalization on this scene.", first.method)
