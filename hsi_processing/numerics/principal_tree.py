@@ -1,72 +1,69 @@
-"""Exact nearest neighbours by Euclidean distance, for few features or hundreds.
+"""A k-d tree on the principal axes of its points, which stays quick with many features.
 
-Spectra spread along few directions. So points are turned to their principal axes and filed in the
-leaves of a k-d tree: most leaves are ruled out by their bounding box, and most others after the
-first few axes. Distances are sums of squared differences, which large offsets cannot spoil, and
-each query is worked out by itself, so its answer does not depend on what it is asked along with.
+Spectra spread along few directions. So most leaves are ruled out by their bounding box, and most
+others after the first few axes. Distances are sums of squared differences, which large offsets
+cannot spoil.
 """
+
+import math
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Indices, Pixels, Vector
 from .eigen import principal_axes
 from .jit import kernel
 
-LEAF = 64  # points in a leaf: one for each bit of a word
-STRIDE = 4  # axes that one sweep over a leaf adds to its distances
-BOX_AXES = 12  # leading axes that split and bound the leaves
-GROUP = 16  # queries that visit a leaf together, while it is in the cache
-FARTHEST = 1e15  # in typical deviations; squares of values up to here cannot overflow
+LEAF_SIZE = 64  # points in a leaf: one for each bit of a word
+SWEEP_AXES = 4  # axes that one sweep over a leaf adds to its distances; `_closer` spells them out
+BOX_AXES = 12  # leading axes that split and bound the leaves; later ones hold little variance
+GROUP_SIZE = 16  # queries that visit a leaf together, while it is in the cache
 
 
 class PrincipalTree:
-    """Points made ready for searching. Any number of threads may search at once."""
+    """The search behind `NeighbourIndex`, which checks the arguments.
 
-    def __init__(self, points: Pixels) -> None:
-        self.count, width = points.shape
-        sample = points[:: -(-self.count // 2048)].astype(np.float64)
-        self._centre = np.median(sample, axis=0)
-        sample -= self._centre
-        sizes = np.abs(sample).max(axis=1)
-        self._unit = float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
-        self._axes = np.zeros((width, -(-width // STRIDE) * STRIDE), np.float32)
-        self._axes[:, :width] = principal_axes(sample.T @ sample)[1]
+    The axes are those of `sample`: some of the points, less `centre`. Values are measured from
+    `centre` in multiples of `unit`, and clipped at `farthest` of those.
+    """
 
-        turned = self._turned(points)
-        self._order, self._split_axes, self._splits = _partition(turned[:, :BOX_AXES])
-        shape = len(self._splits), turned.shape[1], LEAF
-        self._leaves = np.full(shape, np.inf, np.float32)
-        self._boxes = np.empty((2, min(shape[1], BOX_AXES), shape[0]), np.float32)
-        for leaf in range(shape[0]):
-            members = turned[self._order[leaf * LEAF : (leaf + 1) * LEAF]].T
-            self._leaves[leaf, :, : members.shape[1]] = members
-            self._boxes[:, :, leaf] = members[:BOX_AXES].min(axis=1), members[:BOX_AXES].max(axis=1)
+    def __init__(
+        self,
+        points: Pixels,
+        sample: NDArray[np.float64],
+        centre: Vector,
+        unit: float,
+        farthest: float,
+    ) -> None:
+        self._centre = centre
+        self._unit = unit
+        self._farthest = farthest
+        n_features = points.shape[1]
+        n_axes = math.ceil(n_features / SWEEP_AXES) * SWEEP_AXES  # padded with axes of zeros
+        _, axes = principal_axes(sample.T @ sample)
+        self._axes = np.zeros((n_features, n_axes), np.float32)
+        self._axes[:, :n_features] = axes
+
+        rotated = self._rotated(points)
+        self._order, self._split_axes, self._split_values = _partition(rotated[:, :BOX_AXES])
+        self._leaves, self._boxes = _fill_leaves(rotated, self._order)
 
     def nearest(self, queries: Pixels, count: int) -> tuple[Indices, Pixels]:
-        """For each query, which `count` points are nearest, nearest first, and how far they are.
-
-        Distances are squared, and in a unit that suits the points. Equal pixels are exactly 0
-        apart. The first few of a long answer are the same as a short answer, even among ties.
-        """
-        if not 0 < count <= self.count:
-            raise ValueError(f"{count} neighbours among {self.count} points")
-        turned = self._turned(queries)
-        homes = _home_leaves(turned, self._split_axes, self._splits)
-        found = np.zeros((len(queries), count), np.int64)
+        rotated = self._rotated(queries)
+        homes = _home_leaves(rotated, self._split_axes, self._split_values)
+        by_home = np.argsort(homes)
+        indices = np.zeros((len(queries), count), np.int64)
         distances = np.full((len(queries), count), np.inf, np.float32)
-        turns = np.argsort(homes)
-        _search(turned, homes, turns, self._leaves, self._boxes, self._order, found, distances)
-        return found, distances
+        _search(rotated, homes, by_home, self._leaves, self._boxes, self._order, indices, distances)
+        return indices, distances
 
-    def _turned(self, pixels: Pixels) -> Pixels:
-        if pixels.shape[1] != len(self._centre):  # the kernels check no bounds
-            raise ValueError("pixels with other features than the points")
-        turned = np.zeros((len(pixels), self._axes.shape[1]), np.float32)
+    def _rotated(self, pixels: Pixels) -> Pixels:
+        """Pixels on the tree's axes: n_pixels × n_axes."""
+        rotated = np.zeros((len(pixels), self._axes.shape[1]), np.float32)
         pixels = np.require(pixels, np.float32, ["C", "W"])  # one layout, so one compilation
-        _turn(pixels, self._centre, 1 / self._unit, self._axes, turned)
-        return turned
+        _rotate(pixels, self._centre, 1 / self._unit, self._farthest, self._axes, rotated)
+        return rotated
 
 
 def _partition(points: Pixels) -> tuple[Indices, Indices, Pixels]:
@@ -74,44 +71,66 @@ def _partition(points: Pixels) -> tuple[Indices, Indices, Pixels]:
 
     Splits fall at powers of two, so the bits of a leaf's number are its path from the root.
     """
-    leaves = -(-len(points) // LEAF)
+    n_leaves = math.ceil(len(points) / LEAF_SIZE)
     order = np.arange(len(points), dtype=np.int64)
-    axes, splits = np.zeros(leaves, np.int64), np.zeros(leaves, np.float32)
-    for level in reversed(range((leaves - 1).bit_length())):
-        half = 1 << level
-        for leaf in range(half, leaves, 2 * half):
-            members = order[(leaf - half) * LEAF : (leaf + half) * LEAF]
+    split_axes = np.zeros(n_leaves, np.int64)
+    split_values = np.zeros(n_leaves, np.float32)
+    for level in reversed(range((n_leaves - 1).bit_length())):
+        half = 1 << level  # leaves on either side of a split
+        for leaf in range(half, n_leaves, 2 * half):
+            members = order[(leaf - half) * LEAF_SIZE : (leaf + half) * LEAF_SIZE]
             values = points[members]
-            axes[leaf] = values.var(axis=0, dtype=np.float64).argmax()
-            members[:] = members[np.argsort(values[:, axes[leaf]], kind="stable")]
-            splits[leaf] = points[order[leaf * LEAF], axes[leaf]]
-    return order, axes, splits
+            axis = values.var(axis=0, dtype=np.float64).argmax()
+            members[:] = members[np.argsort(values[:, axis], kind="stable")]
+            split_axes[leaf] = axis
+            split_values[leaf] = points[order[leaf * LEAF_SIZE], axis]
+    return order, split_axes, split_values
+
+
+def _fill_leaves(points: Pixels, order: Indices) -> tuple[Pixels, Pixels]:
+    """The leaves (n_leaves × n_axes × LEAF_SIZE) and their boxes ((low, high) × axes × n_leaves).
+
+    Spare slots of the last leaf lie infinitely far away.
+    """
+    n_points, n_axes = points.shape
+    n_leaves = math.ceil(n_points / LEAF_SIZE)
+    leaves = np.full((n_leaves, n_axes, LEAF_SIZE), np.inf, np.float32)
+    boxes = np.empty((2, min(n_axes, BOX_AXES), n_leaves), np.float32)
+    for leaf in range(n_leaves):
+        members = points[order[leaf * LEAF_SIZE : (leaf + 1) * LEAF_SIZE]].T
+        leaves[leaf, :, : members.shape[1]] = members
+        boxes[0, :, leaf] = members[:BOX_AXES].min(axis=1)
+        boxes[1, :, leaf] = members[:BOX_AXES].max(axis=1)
+    return leaves, boxes
 
 
 @kernel(fastmath={"contract"})
-def _turn(
-    pixels: Pixels, centre: NDArray[np.float64], scale: float, axes: Pixels, turned: Pixels
+def _rotate(
+    pixels: Pixels, centre: Vector, scale: float, farthest: float, axes: Pixels, rotated: Pixels
 ) -> None:
-    """A matrix product that, unlike the library's, rounds a pixel alike in any batch."""
+    """Adds (pixels − centre) × scale @ axes to `rotated`. Unlike BLAS, alike in any batch."""
     for pixel in range(len(pixels)):
-        for band in range(len(centre)):
-            deviation = (pixels[pixel, band] - centre[band]) * scale
-            value = np.float32(min(max(deviation, -FARTHEST), FARTHEST))
+        for feature in range(len(centre)):
+            centred = (pixels[pixel, feature] - centre[feature]) * scale
+            value = np.float32(min(max(centred, -farthest), farthest))
             for axis in range(axes.shape[1]):
-                turned[pixel, axis] += value * axes[band, axis]
+                rotated[pixel, axis] += value * axes[feature, axis]
 
 
 @kernel
-def _home_leaves(queries: Pixels, axes: Indices, splits: Pixels) -> Indices:
+def _home_leaves(queries: Pixels, split_axes: Indices, split_values: Pixels) -> Indices:
+    """The leaf that each query falls into."""
+    n_leaves = len(split_values)
     homes = np.zeros(len(queries), np.int64)
     half = 1
-    while 2 * half < len(splits):
+    while 2 * half < n_leaves:
         half *= 2
     while half:
         for query in range(len(queries)):
             right = homes[query] + half
-            if right < len(splits):
-                homes[query] += half * (queries[query, axes[right]] >= splits[right])
+            if right < n_leaves:
+                goes_right = queries[query, split_axes[right]] >= split_values[right]
+                homes[query] = right if goes_right else homes[query]
         half //= 2
     return homes
 
@@ -120,49 +139,55 @@ def _home_leaves(queries: Pixels, axes: Indices, splits: Pixels) -> Indices:
 def _search(
     queries: Pixels,
     homes: Indices,
-    turns: Indices,
+    by_home: Indices,
     leaves: Pixels,
     boxes: Pixels,
     order: Indices,
-    found: Indices,
+    indices: Indices,
     distances: Pixels,
 ) -> None:
-    last = found.shape[1] - 1
-    bounds = np.empty((GROUP, len(leaves)), np.float32)
-    sums = np.empty(LEAF, np.float32)
+    """Fills `indices` and the squared `distances` (n_queries × count), which start infinite."""
+    last = indices.shape[1] - 1
+    bounds = np.empty((GROUP_SIZE, len(leaves)), np.float32)
+    sums = np.empty(LEAF_SIZE, np.float32)
     start = 0
-    while start < len(turns):
-        home, size = homes[turns[start]], 1
-        while size < GROUP and start + size < len(turns) and homes[turns[start + size]] == home:
+    while start < len(by_home):
+        # The next group: queries with the same home.
+        home = homes[by_home[start]]
+        max_size = min(GROUP_SIZE, len(by_home) - start)
+        size = 1
+        while size < max_size and homes[by_home[start + size]] == home:
             size += 1
         for member in range(size):
-            _box_distances(queries, turns[start + member], boxes, bounds, member)
+            _box_distances(queries, by_home[start + member], boxes, bounds, member)
         for step in range(2 * len(leaves)):
-            leaf = home ^ step
+            leaf = home ^ step  # home, then its sibling, then ever more distant relatives
             if leaf >= len(leaves):
                 continue
             for member in range(size):
-                query = turns[start + member]
+                query = by_home[start + member]
                 if bounds[member, leaf] >= distances[query, last]:
                     continue
                 closer = _closer(queries, query, leaves, leaf, distances[query, last], sums)
                 while closer:
                     slot = trailing_zeros(closer)
-                    closer &= closer - np.uint64(1)
+                    closer &= closer - np.uint64(1)  # clears that bit
                     distance = sums[slot]
                     if distance < distances[query, last]:
+                        # An insertion sort, in which the earlier of two ties stays ahead.
                         rank = last
                         while rank > 0 and distances[query, rank - 1] > distance:
                             distances[query, rank] = distances[query, rank - 1]
-                            found[query, rank] = found[query, rank - 1]
+                            indices[query, rank] = indices[query, rank - 1]
                             rank -= 1
                         distances[query, rank] = distance
-                        found[query, rank] = order[leaf * LEAF + np.int64(slot)]
+                        indices[query, rank] = order[leaf * LEAF_SIZE + np.int64(slot)]
         start += size
 
 
 @kernel(inline="always")
 def _box_distances(queries: Pixels, query: int, boxes: Pixels, bounds: Pixels, member: int) -> None:
+    """Fills `bounds[member]` with the squared distance from a query to each leaf's box."""
     for leaf in range(boxes.shape[2]):
         bounds[member, leaf] = 0
     for axis in range(boxes.shape[1]):
@@ -177,23 +202,25 @@ def _closer(
     queries: Pixels, query: int, leaves: Pixels, leaf: int, limit: float, sums: Pixels
 ) -> np.uint64:
     """A bit for each point of a leaf that is nearer than `limit`. `sums` gets their distances."""
-    for slot in range(LEAF):
+    for slot in range(LEAF_SIZE):
         sums[slot] = 0
-    for sweep in range(leaves.shape[1] // STRIDE):
-        axis = sweep * STRIDE
-        a, b = queries[query, axis], queries[query, axis + 1]
-        c, d = queries[query, axis + 2], queries[query, axis + 3]
-        alive = False
-        for slot in range(LEAF):
-            total = sums[slot] + (leaves[leaf, axis, slot] - a) ** 2
-            total += (leaves[leaf, axis + 1, slot] - b) ** 2
-            total += (leaves[leaf, axis + 2, slot] - c) ** 2
-            total += (leaves[leaf, axis + 3, slot] - d) ** 2
+    for sweep in range(leaves.shape[1] // SWEEP_AXES):
+        axis = sweep * SWEEP_AXES
+        value_0 = queries[query, axis]
+        value_1 = queries[query, axis + 1]
+        value_2 = queries[query, axis + 2]
+        value_3 = queries[query, axis + 3]
+        any_closer = False
+        for slot in range(LEAF_SIZE):
+            total = sums[slot] + (leaves[leaf, axis, slot] - value_0) ** 2
+            total += (leaves[leaf, axis + 1, slot] - value_1) ** 2
+            total += (leaves[leaf, axis + 2, slot] - value_2) ** 2
+            total += (leaves[leaf, axis + 3, slot] - value_3) ** 2
             sums[slot] = total
-            alive |= total < limit
-        if not alive:
+            any_closer |= total < limit
+        if not any_closer:
             return np.uint64(0)
     closer = np.uint64(0)
-    for slot in range(LEAF):
+    for slot in range(LEAF_SIZE):
         closer |= np.uint64(sums[slot] < limit) << np.uint64(slot)
     return closer
