@@ -5,71 +5,113 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Vector
+from ..core.arrays import Indices, Vector
 from ..core.block import Block, Box
 from ..core.errors import HsiError
 from ..core.executor import slices
 from ..core.sampling import random_keys
 from ..core.scene import Scene
-from ..numerics.eigen import principal_axes
+from ..numerics.eigen import peak_signs, principal_axes
 from ..numerics.moments import Moments, divisor
+from .pca import count_components
 from .projection import Projection
 
-MAX_PIXELS = 150_000
+MAX_PIXELS = 150_000  # a larger scene is sampled, because products in float64 are slow
+CHUNK_PIXELS = 2048  # bounds the memory of the float64 copies
 RIDGE = 1e-6  # of each band's variance: keeps noise-free and duplicated bands from blowing up
 SIGNAL_AS_NOISE = 2.0  # the eigenvalue of a component with as much signal as noise
+NO_PIXEL = -1
 
 
 class Noise(NamedTuple):
+    """The statistics of a scene that MNF is fitted on."""
+
     signal: Moments  # of the pixels
-    pairs: int
+    pairs: int  # how many pairs of neighbours were measured
     covariance: Vector  # half that of the differences between neighbours
 
 
+class _BlockNoise(NamedTuple):
+    moments: list[Moments]  # of each chunk of pixels
+    n_pairs: int
+    scatter: Vector  # summed products of the differences between neighbours
+
+
 def measure_noise(scene: Scene) -> Noise:
-    """In float64, because the noise can be a millionth of the signal; so on a sample if need be."""
-    share, width = MAX_PIXELS / scene.n_pixels, scene.shape[1]
+    """Estimates a scene's noise covariance from the differences between neighbouring pixels.
 
-    def of_block(block: Block, box: Box) -> tuple[list[Moments], int, Vector]:
-        index = block.to_image(np.arange(len(block.stored)), -1)
-        rows, columns = np.ogrid[box.within(block.box)]
-        row_numbers, column_numbers = rows + block.box.row, columns + block.box.column
-        # Each pixel is paired with one neighbour: the right or the lower, as on a chessboard.
-        down = (row_numbers + column_numbers) % 2
-        own = index[rows, columns]
-        other = np.pad(index, (0, 1), constant_values=-1)[rows + down, columns + 1 - down]
-        chosen = (own >= 0) & (random_keys(row_numbers * width + column_numbers, 0) < share)
-        own, other = own[chosen], other[chosen]
-        moments, products = [], np.zeros((block.stored.shape[1],) * 2)
-        for some in slices(len(own), 2048):
-            one, two = (
-                block.values(block.stored[side[some]]).astype(np.float64) for side in (own, other)
-            )
-            moments.append(Moments.of(one))
-            differences = (one - two)[other[some] >= 0]
-            products += differences.T @ differences
-        return moments, int((other >= 0).sum()), products
+    It works in float64, because the noise can be a millionth of the signal.
+    """
+    sampled_share = MAX_PIXELS / scene.n_pixels
+    scene_width = scene.shape[1]
 
-    merged: list[Moments] = []
-    pairs, products = 0, np.zeros((scene.n_features,) * 2)
-    for moments, more_pairs, more_products in scene.map_with_halo(of_block, 1):
-        merged = [reduce(Moments.merge, merged + moments)] if moments else merged
-        pairs, products = pairs + more_pairs, products + more_products
-    return Noise(merged[0], pairs, products / (2 * max(pairs, 1)))
+    def of_block(block: Block, box: Box) -> _BlockNoise:
+        sampled, neighbours = _sample_pairs(block, box, scene_width, sampled_share)
+        return _measure_pairs(block, sampled, neighbours)
+
+    moments: list[Moments] = []
+    n_pairs = 0
+    scatter = np.zeros((scene.n_features, scene.n_features))
+    for part in scene.map_with_halo(of_block, halo=1):
+        if part.moments:  # merged as they come, since each holds a matrix
+            moments = [reduce(Moments.merge, moments + part.moments)]
+        n_pairs += part.n_pairs
+        scatter += part.scatter
+    return Noise(signal=moments[0], pairs=n_pairs, covariance=scatter / (2 * max(n_pairs, 1)))
+
+
+def _sample_pairs(
+    block: Block, box: Box, scene_width: int, share: float
+) -> tuple[Indices, Indices]:
+    """Rows of `block.stored`: a share of the pixels in `box`, and a neighbour (or NO_PIXEL) each.
+
+    The neighbour is the right or the lower one, alternating as on a chessboard.
+    """
+    index = block.to_image(np.arange(len(block.stored)), fill=NO_PIXEL)
+    rows, columns = np.ogrid[box.within(block.box)]
+    scene_rows = rows + block.box.row
+    scene_columns = columns + block.box.column
+    down = (scene_rows + scene_columns) % 2
+    across = 1 - down
+    own = index[rows, columns]
+    padded = np.pad(index, (0, 1), constant_values=NO_PIXEL)
+    neighbours = padded[rows + down, columns + across]
+    keys = random_keys(scene_rows * scene_width + scene_columns, seed=0)
+    chosen = (own != NO_PIXEL) & (keys < share)
+    return own[chosen], neighbours[chosen]
+
+
+def _measure_pairs(block: Block, sampled: Indices, neighbours: Indices) -> _BlockNoise:
+    n_features = block.stored.shape[1]
+    is_paired = neighbours != NO_PIXEL
+    moments = []
+    scatter = np.zeros((n_features, n_features))
+    for chunk in slices(len(sampled), CHUNK_PIXELS):
+        pixels = block.values(block.stored[sampled[chunk]]).astype(np.float64)
+        beside = block.values(block.stored[neighbours[chunk]]).astype(np.float64)
+        moments.append(Moments.of(pixels))
+        differences = (pixels - beside)[is_paired[chunk]]
+        scatter += differences.T @ differences
+    return _BlockNoise(moments, int(is_paired.sum()), scatter)
 
 
 def fit_mnf(noise: Noise, components: int) -> tuple[Projection, Vector]:
-    """Components of unit noise, by falling signal-to-noise ratio, and all their variances."""
+    """The projection on the `components` axes of best signal-to-noise ratio, and all eigenvalues.
+
+    Components have unit noise, and an eigenvalue is a component's variance. With 0 `components`,
+    those with more signal than noise are kept.
+    """
     if not noise.pairs:
         raise HsiError("No two valid pixels are neighbours, so noise cannot be measured: use PCA.")
-    unit = divisor(noise.signal.deviation)
-    units = np.outer(unit, unit)
-    levels, directions = principal_axes(noise.covariance / units)
-    whitening = directions / np.sqrt(levels + RIDGE)
-    eigenvalues, turns = principal_axes(whitening.T @ (noise.signal.covariance / units) @ whitening)
-    count = components or min(max(int((eigenvalues > SIGNAL_AS_NOISE).sum()), 3), len(unit))
-    axes = whitening @ turns[:, :count]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)]) / unit[:, None]
-    return Projection(
-        "mnf", noise.signal.mean.astype(np.float32), axes.astype(np.float32)
-    ), eigenvalues
+    std = divisor(noise.signal.deviation)
+    std_products = np.outer(std, std)
+    signal_covariance = noise.signal.covariance / std_products
+    noise_covariance = noise.covariance / std_products
+    noise_variances, noise_axes = principal_axes(noise_covariance)
+    whitening = noise_axes / np.sqrt(noise_variances + RIDGE)
+    eigenvalues, rotation = principal_axes(whitening.T @ signal_covariance @ whitening)
+    n_components = components or count_components(eigenvalues, threshold=SIGNAL_AS_NOISE)
+    axes = whitening @ rotation[:, :n_components]
+    axes *= peak_signs(axes) / std[:, None]
+    centre = noise.signal.mean.astype(np.float32)
+    return Projection("mnf", centre, axes.astype(np.float32)), eigenvalues

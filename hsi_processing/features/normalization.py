@@ -1,6 +1,7 @@
 """The ten normalizations of Naeini, Babadi and Homayouni. docs/methods.md has the formulas."""
 
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .scaling import Cosine, Normalization, Scaling
 
 
 def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -> Normalization:
+    """Fits a normalization to a scene. `ties` matters only to "rank", `percentile` to "trim"."""
     if method == "cosine":
         return Cosine(method, ties, percentile, scene.n_features)
     if method == "rank":
@@ -20,44 +22,73 @@ def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -
 
         return fit_rank(scene, ties, percentile)
     if method == "trim":
-        low, ceiling = np.transpose(
-            summarize_bands(scene, lambda band: (band.values[0], band.quantile(percentile / 100)))
-        )
-        unit = divisor(np.where(ceiling > 0, ceiling, -low))
-        return Scaling(method, ties, percentile, *np.asarray([0 * unit, unit, ceiling], np.float32))
-    centre, unit = _centre_and_unit(scene, method)
-    return Scaling(method, ties, percentile, *np.asarray([centre, divisor(unit)], np.float32))
+        return _fit_trim(scene, ties, percentile)
+    centre, scale = _centre_and_scale(scene, method)
+    unit = divisor(scale)
+    return Scaling(method, ties, percentile, centre.astype(np.float32), unit.astype(np.float32))
 
 
-def _centre_and_unit(scene: Scene, method: str) -> tuple[Vector, Vector]:
-    zero = np.zeros(scene.n_features)
+def _fit_trim(scene: Scene, ties: str, percentile: float) -> Scaling:
+    """Caps each band at a percentile, and divides by that or, if not positive, by −minimum."""
+
+    def minimum_and_ceiling(band: Distribution) -> tuple[float, float]:
+        return band.values[0], band.quantile(percentile / 100)
+
+    minimum, ceiling = np.transpose(summarize_bands(scene, minimum_and_ceiling))
+    unit = divisor(np.where(ceiling > 0, ceiling, -minimum))
+    return Scaling(
+        "trim",
+        ties,
+        percentile,
+        centre=np.zeros(scene.n_features, np.float32),
+        unit=unit.astype(np.float32),
+        ceiling=ceiling.astype(np.float32),
+    )
+
+
+def _centre_and_scale(scene: Scene, method: str) -> tuple[Vector, Vector]:
+    """What a method subtracts from each band, and what it then divides by."""
+    zeros = np.zeros(scene.n_features)
     if method == "none":
-        return zero, zero + 1
+        return zeros, np.ones(scene.n_features)
     if method == "l1":
-        return zero, reduce(np.add, scene.map(_summed_magnitudes))
-    if method in ("minmax", "linf"):
-        low, high = reduce(
-            lambda a, b: (np.minimum(a[0], b[0]), np.maximum(a[1], b[1])), scene.map(_extremes)
-        )
-        return (low, high - low) if method == "minmax" else (zero, np.maximum(high, -low))
+        return zeros, reduce(np.add, scene.map(_absolute_sums))
+    if method == "minmax":
+        extremes = scene.reduce(_Extremes.of_block)
+        return extremes.low, extremes.high - extremes.low
+    if method == "linf":
+        extremes = scene.reduce(_Extremes.of_block)
+        return zeros, np.maximum(extremes.high, -extremes.low)
     if method in ("median", "mode"):
 
-        def centre_and_deviation(band: Distribution) -> tuple[float, float]:
-            return band.quantile(0.5) if method == "median" else band.mode(), band.deviation()
+        def centre_and_std(band: Distribution) -> tuple[float, float]:
+            centre = band.quantile(0.5) if method == "median" else band.mode()
+            return centre, band.std()
 
-        centres, deviations = np.transpose(summarize_bands(scene, centre_and_deviation))
-        return centres, deviations
+        centres, stds = np.transpose(summarize_bands(scene, centre_and_std))
+        return centres, stds
     moments = scene.reduce(lambda block: Moments.of_block(block, cross=False))
     if method == "l2":
-        return zero, np.sqrt(moments.scatter + moments.count * moments.mean**2)
+        return zeros, np.sqrt(moments.scatter + moments.count * moments.mean**2)
     return moments.mean, moments.deviation
 
 
-def _extremes(block: Block) -> tuple[Vector, Vector]:
-    ends = block.values(np.stack([block.stored.min(axis=0), block.stored.max(axis=0)]))
-    return ends.min(axis=0).astype(np.float64), ends.max(axis=0).astype(np.float64)
+class _Extremes(NamedTuple):
+    """The lowest and the highest value of each band."""
+
+    low: Vector
+    high: Vector
+
+    @staticmethod
+    def of_block(block: Block) -> "_Extremes":
+        stored_ends = np.stack([block.stored.min(axis=0), block.stored.max(axis=0)])
+        ends = block.values(stored_ends).astype(np.float64)  # a negative scale swaps them
+        return _Extremes(ends.min(axis=0), ends.max(axis=0))
+
+    def merge(self, other: "_Extremes") -> "_Extremes":
+        return _Extremes(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
 
-def _summed_magnitudes(block: Block) -> Vector:
+def _absolute_sums(block: Block) -> Vector:
     sums = [np.ones(len(chunk), np.float32) @ np.abs(chunk) for chunk in block.chunks()]
     return np.sum(sums, axis=0, dtype=np.float64)

@@ -1,23 +1,28 @@
 """Principal component analysis."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..core.arrays import Vector
 from ..numerics.eigen import principal_axes
 from ..numerics.moments import Moments, divisor
 from .projection import Projection
 
-
-def kaiser_count(eigenvalues: NDArray[np.float64]) -> int:
-    """How many eigenvalues lie above their mean, and at least three."""
-    return min(max(int((eigenvalues > eigenvalues.mean()).sum()), 3), len(eigenvalues))
+MIN_COMPONENTS = 3  # when their number is chosen automatically: enough for a colour picture
 
 
-def fit_pca(
-    moments: Moments, components: int, standardize: bool
-) -> tuple[Projection, NDArray[np.float64]]:
-    """The projection on `components` axes (0: by Kaiser's rule), and all eigenvalues."""
-    unit = divisor(moments.deviation) if standardize else np.ones(len(moments.mean))
-    eigenvalues, axes = principal_axes(moments.covariance / np.outer(unit, unit))
-    kept = axes[:, : components or kaiser_count(eigenvalues)] / unit[:, None]
-    return Projection("pca", moments.mean.astype(np.float32), kept.astype(np.float32)), eigenvalues
+def count_components(eigenvalues: Vector, threshold: float) -> int:
+    """How many eigenvalues lie above a threshold, but at least MIN_COMPONENTS if there are."""
+    n_above = int((eigenvalues > threshold).sum())
+    return min(max(n_above, MIN_COMPONENTS), len(eigenvalues))
+
+
+def fit_pca(moments: Moments, components: int, standardize: bool) -> tuple[Projection, Vector]:
+    """The projection on the first `components` principal axes, and all eigenvalues.
+
+    With 0 `components`, Kaiser's rule keeps those whose eigenvalue lies above the mean.
+    """
+    scale = divisor(moments.deviation) if standardize else np.ones(len(moments.mean))
+    eigenvalues, axes = principal_axes(moments.covariance / np.outer(scale, scale))
+    n_components = components or count_components(eigenvalues, threshold=eigenvalues.mean())
+    axes = axes[:, :n_components] / scale[:, None]
+    return Projection("pca", moments.mean.astype(np.float32), axes.astype(np.float32)), eigenvalues

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from ..core.arrays import Pixels
 from ..core.stage import Transform
 
+NAME_PREFIXES = {"pca": "PC", "mnf": "MNF"}  # of the features that each method puts out
+
 
 @dataclass(frozen=True)
 class Projection(Transform):
-    """(pixels − centre) @ axes."""
+    """Projects pixels on some axes: (pixels − centre) @ axes."""
 
     kind = "projection"
     stored_fields = {"method": "method", "centre": "centre", "axes": "axes"}
 
     method: str  # what fitted it, such as "pca"
-    centre: Pixels
-    axes: Pixels  # bands × components
+    centre: Pixels  # per feature
+    axes: Pixels  # n_features × n_components
 
     @property
     def n_outputs(self) -> int:
@@ -25,5 +27,5 @@ class Projection(Transform):
         return (pixels - self.centre) @ self.axes
 
     def feature_names(self) -> list[str]:
-        prefix = {"pca": "PC", "mnf": "MNF"}.get(self.method, self.method.capitalize())
+        prefix = NAME_PREFIXES.get(self.method, self.method.capitalize())
         return [f"{prefix} {number}" for number in range(1, self.n_outputs + 1)]

@@ -6,20 +6,29 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Indices, Pixels, Vector
 from ..core.scene import Scene
 from ..numerics.distribution import Distribution, summarize_bands
 from ..numerics.jit import kernel
 from .scaling import Normalization
 
-STEPS = 11_000  # a thinned table keeps ranks within 1 / STEPS
+N_QUANTILES = 11_000  # a thinned table keeps ranks within 1 / N_QUANTILES
+MAX_ROWS = 2 * N_QUANTILES  # the most that a thinned table has, so a shorter one is kept whole
+MAX_WHOLE_ROWS = 2**16  # so that 16-bit bands always get exact ranks
+MIN_JUMP = 0.05 / N_QUANTILES  # a rise in rank that is kept as a step, and not interpolated over
+N_CELLS = 16_384  # equal parts of a band's range, each of which knows where its values start
+LINEAR_STEPS = 3  # rows of a cell that are tried one by one, before a binary search
+MIN_RANGE = 1e-30  # spares a constant band a division by zero
 TINY = np.finfo(np.float32).tiny
-CELLS = 16_384  # equal parts of a band's range, each of which knows where its values start
+VALUE, RANK = 0, 1  # the columns of the table
 
 
 @dataclass(frozen=True)
 class Rank(Normalization):
-    """Interpolates between the values of the fitted scene, and is constant beyond them."""
+    """Replaces each value by its rank, from 0 to 1, in that band of the fitted scene.
+
+    It interpolates between the values of that scene, and is constant beyond them.
+    """
 
     kind = "rank"
     stored_fields = {
@@ -31,13 +40,15 @@ class Rank(Normalization):
     }
 
     chunk_values = 2_000_000  # long enough to repay loading each band's table
+
     table: Pixels  # rows of (value, rank), band after band
     starts: Indices  # each band's first row, and the table's length
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds, and these arrays may come from a file.
         ends_fit = self.starts[0] == 0 and self.table.shape == (self.starts[-1], 2)
-        if not (ends_fit and (np.diff(self.starts) > 0).all() and np.isfinite(self.table).all()):
+        is_ascending = (np.diff(self.starts) > 0).all()
+        if not (ends_fit and is_ascending and np.isfinite(self.table).all()):
             raise ValueError("an inconsistent rank table")
 
     @property
@@ -45,76 +56,104 @@ class Rank(Normalization):
         return len(self.starts) - 1
 
     @cached_property
-    def _guide(self) -> NDArray[np.uint32]:
-        return _build_guide(self.table, self.starts)
+    def _cell_starts(self) -> NDArray[np.uint32]:
+        return _find_cell_starts(self.table, self.starts)
 
     def transform(self, pixels: Pixels) -> Pixels:
         if pixels.shape[1] != self.n_outputs:
             raise ValueError("the rank table is for other bands")
         ranks = np.empty_like(pixels)
-        _look_up(pixels, self.table, self.starts, self._guide, ranks)
+        _look_up(pixels, self.table, self.starts, self._cell_starts, ranks)
         return ranks
 
 
 def fit_rank(scene: Scene, ties: str, percentile: float) -> Rank:
-    def table_of(band: Distribution) -> Pixels:
-        if ties == "dense":
-            ranks = np.arange(1, len(band.values) + 1) / len(band.values)
-        else:
-            ranks = (np.cumsum(band.counts) - (band.counts - 1) / 2) / band.counts.sum()
-        kept = np.arange(len(ranks))
-        if len(ranks) > (2**16 if band.whole else 2 * STEPS):
-            marks = np.searchsorted(ranks, np.linspace(ranks[0], ranks[-1], STEPS))
-            before_jump = marks[ranks[marks] - ranks[marks - 1] > 0.05 / STEPS] - 1
-            kept = np.union1d(marks, before_jump)
-        return np.column_stack([band.values[kept], ranks[kept]]).astype(np.float32)
-
-    tables = summarize_bands(scene, table_of)
+    """Tabulates the ranks in each band of a scene. `ties` is "dense" or "average"."""
+    tables = summarize_bands(scene, lambda band: _rank_table(band, ties))
     starts = np.cumsum([0, *map(len, tables)], dtype=np.int64)
     return Rank("rank", ties, percentile, np.concatenate(tables), starts)
 
 
+def _rank_table(band: Distribution, ties: str) -> Pixels:
+    """Rows of (value, rank) for one band."""
+    values = band.values
+    if ties == "dense":
+        ranks = np.arange(1, len(values) + 1) / len(values)
+    else:
+        ranks = (np.cumsum(band.counts) - (band.counts - 1) / 2) / band.counts.sum()
+    max_rows = MAX_WHOLE_ROWS if band.is_whole else MAX_ROWS
+    if len(values) > max_rows:
+        kept = _thinned_rows(ranks)
+        values = values[kept]
+        ranks = ranks[kept]
+    return np.column_stack([values, ranks]).astype(np.float32)
+
+
+def _thinned_rows(ranks: Vector) -> Indices:
+    """The rows at evenly spaced ranks, and the row before any of them where the rank jumps."""
+    rows = np.searchsorted(ranks, np.linspace(ranks[0], ranks[-1], N_QUANTILES))
+    is_jump = ranks[rows] - ranks[rows - 1] > MIN_JUMP
+    return np.union1d(rows, rows[is_jump] - 1)
+
+
 @kernel(inline="always")
 def _cell(value: float, low: float, high: float) -> int:
-    return int(min(max((value - low) * (CELLS / max(high - low, 1e-30)), 0.0), CELLS - 1.0))
+    """Which of the N_CELLS parts of the range from `low` to `high` a value lies in."""
+    cells_per_unit = N_CELLS / max(high - low, MIN_RANGE)
+    return int(min(max((value - low) * cells_per_unit, 0.0), N_CELLS - 1.0))
 
 
 @kernel
-def _build_guide(table: Pixels, starts: Indices) -> NDArray[np.uint32]:
-    """Bands × cells: the first row of the table whose value lies in that cell or a later one."""
-    guide = np.empty((len(starts) - 1, CELLS + 1), np.uint32)
-    for band in range(len(guide)):
-        row, end = starts[band], starts[band + 1]
-        low, high = table[row, 0], table[end - 1, 0]
-        for cell in range(CELLS + 1):
-            while row < end - 1 and _cell(table[row, 0], low, high) < cell:
+def _find_cell_starts(table: Pixels, starts: Indices) -> NDArray[np.uint32]:
+    """The first row of the table in each cell or a later one: n_bands × (N_CELLS + 1)."""
+    n_bands = len(starts) - 1
+    cell_starts = np.empty((n_bands, N_CELLS + 1), np.uint32)
+    for band in range(n_bands):
+        row = starts[band]
+        last = starts[band + 1] - 1
+        low = table[row, VALUE]
+        high = table[last, VALUE]
+        for cell in range(N_CELLS + 1):
+            while row < last and _cell(table[row, VALUE], low, high) < cell:
                 row += 1
-            guide[band, cell] = row
-    return guide
+            cell_starts[band, cell] = row
+    return cell_starts
 
 
 @kernel
 def _look_up(
-    pixels: Pixels, table: Pixels, starts: Indices, guide: NDArray[np.uint32], ranks: Pixels
+    pixels: Pixels, table: Pixels, starts: Indices, cell_starts: NDArray[np.uint32], ranks: Pixels
 ) -> None:
-    # In short loops with few branches, so that the processor can fetch for many pixels at once.
-    values, rows = np.empty(len(pixels), np.float32), np.empty(len(pixels), np.uint32)
+    """Fills `ranks` with the rank of each value of `pixels` (both n_pixels × n_bands).
+
+    It works in short loops, and adds comparisons where it could branch on them, so that the
+    processor can fetch for many pixels at once.
+    """
+    values = np.empty(len(pixels), np.float32)
+    rows = np.empty(len(pixels), np.uint32)  # each pixel's cell at first, and then its row
     for band in range(pixels.shape[1]):
-        first, last = np.uint32(starts[band]), np.uint32(starts[band + 1] - 1)
-        low, high = table[first, 0], table[last, 0]
+        first = np.uint32(starts[band])
+        last = np.uint32(starts[band + 1] - 1)
+        low = table[first, VALUE]
+        high = table[last, VALUE]
         for pixel in range(len(pixels)):
             values[pixel] = min(max(pixels[pixel, band], low), high)
             rows[pixel] = _cell(values[pixel], low, high)
+        # Find the first row that is not below the value.
         for pixel in range(len(pixels)):
-            row, value = guide[band, rows[pixel]], values[pixel]
-            for _ in range(3):  # to the first row that is not below the value
-                row = np.uint32(row + (table[row, 0] < value))
-            if table[row, 0] < value:
-                end = guide[band, rows[pixel] + 1]
-                row = np.uint32(row + np.searchsorted(table[row:end, 0], value))
+            value = values[pixel]
+            row = cell_starts[band, rows[pixel]]
+            for _ in range(LINEAR_STEPS):
+                row = np.uint32(row + (table[row, VALUE] < value))
+            if table[row, VALUE] < value:
+                end = cell_starts[band, rows[pixel] + 1]
+                row = np.uint32(row + np.searchsorted(table[row:end, VALUE], value))
             rows[pixel] = row
+        # Interpolate between that row and the one before it.
         for pixel in range(len(pixels)):
             row = rows[pixel]
             before = np.uint32(row - (row > first))
-            share = (table[row, 0] - values[pixel]) / max(table[row, 0] - table[before, 0], TINY)
-            ranks[pixel, band] = table[row, 1] - share * (table[row, 1] - table[before, 1])
+            value_step = max(table[row, VALUE] - table[before, VALUE], TINY)
+            rank_step = table[row, RANK] - table[before, RANK]
+            shortfall = (table[row, VALUE] - values[pixel]) / value_step
+            ranks[pixel, band] = table[row, RANK] - shortfall * rank_step

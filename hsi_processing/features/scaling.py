@@ -10,16 +10,16 @@ from ..core.stage import Transform
 
 @dataclass(frozen=True)
 class Normalization(Transform):
-    """Remembers how it was fitted, so that it can be fitted again on another scene."""
+    """A normalization with its settings, so that it can be fitted again on another scene."""
 
     method: str
-    ties: str
-    percentile: float
+    ties: str  # how "rank" ranks equal values: "dense" or "average"
+    percentile: float  # at which "trim" caps each band
 
 
 @dataclass(frozen=True)
 class Scaling(Normalization):
-    """(min(pixels, ceiling) − centre) / unit."""
+    """Per band: (pixels − centre) / unit or, with a ceiling, min(pixels, ceiling) / unit."""
 
     kind = "scaling"
     stored_fields = {
@@ -47,20 +47,22 @@ class Scaling(Normalization):
 
 @dataclass(frozen=True)
 class Cosine(Normalization):
+    """Scales each pixel to a Euclidean length of 1. A pixel of zeros stays as it is."""
+
     kind = "cosine"
     stored_fields = {
         "method": "method",
         "ties": "ties",
         "percentile": "percentile",
-        "bands": "bands",
+        "bands": "n_features",
     }
 
-    bands: int
+    n_features: int
 
     @property
     def n_outputs(self) -> int:
-        return self.bands
+        return self.n_features
 
     def transform(self, pixels: Pixels) -> Pixels:
-        lengths = np.sqrt(np.einsum("ij,ij->i", pixels, pixels))
-        return pixels / np.where(lengths > 0, lengths, 1)[:, None]
+        norms = np.sqrt(np.einsum("ij,ij->i", pixels, pixels))
+        return pixels / np.where(norms > 0, norms, 1)[:, None]

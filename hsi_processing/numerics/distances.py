@@ -6,7 +6,7 @@ from ..core.arrays import Pixels
 
 
 def squared_distances(a: Pixels, b: Pixels) -> Pixels:
-    """Between the rows of `a` and of `b`, which should be centred for precision."""
+    """Squared distances (len(a) × len(b)) between rows, which should be centred for precision."""
     squares = a @ (-2 * b.T)
     squares += np.einsum("ij,ij->i", a, a)[:, None]
     squares += np.einsum("ij,ij->i", b, b)

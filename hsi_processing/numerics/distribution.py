@@ -4,63 +4,80 @@ import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels
 from ..core.block import Block
-from ..core.executor import on_threads
+from ..core.executor import on_threads, slices
 from ..core.sampling import random_keys
 from ..core.scene import Scene
 
 T = TypeVar("T")
 MAX_SORTED = 12_000_000  # values of one band; a larger scene of fractions is sampled
-MODE_BINS = 256
+MODE_BINS = 256  # of the histogram whose peak is the mode of a band of fractions
+MODE_QUANTILES = (0.001, 0.999)  # its range, so that outliers do not widen the bins
+TALLY_RANGE = (-(2**15), 2**16)  # holds int16 and uint16, and keeps the tables of counts small
+GLANCE_PIXELS = 16  # checked first, so that a block of fractions is seldom scanned whole
+TRANSPOSE_PIXELS = 512  # transposed at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True)
 class Distribution:
-    values: Pixels  # distinct, ascending
+    """The distinct values of one band, and how often each occurs."""
+
+    values: Pixels  # ascending
     counts: Indices
-    whole: bool  # whether the band is stored as whole numbers
+    is_whole: bool  # whether the band is stored as whole numbers
+
+    @staticmethod
+    def of_sorted(values: Pixels) -> "Distribution":
+        is_first = np.concatenate([[True], values[1:] != values[:-1]])
+        firsts = np.flatnonzero(is_first)
+        distinct = values[firsts]
+        counts = np.diff(firsts, append=len(values))
+        return Distribution(distinct, counts, is_whole=bool((np.rint(distinct) == distinct).all()))
 
     def quantile(self, fraction: float) -> float:
-        """With NumPy's default interpolation."""
-        ends = np.cumsum(self.counts)
-        place = fraction * (ends[-1] - 1)
-        ranks = [np.floor(place), np.ceil(place)]
-        below, above = self.values[np.searchsorted(ends, ranks, "right")].tolist()
-        return below + (above - below) * (place - ranks[0])
+        """The quantile at a fraction from 0 to 1, with NumPy's default (linear) interpolation."""
+        cumulative = np.cumsum(self.counts)
+        rank = fraction * (cumulative[-1] - 1)
+        around = np.searchsorted(cumulative, [np.floor(rank), np.ceil(rank)], side="right")
+        below, above = self.values[around].tolist()
+        return below + (above - below) * (rank - np.floor(rank))
 
     def mode(self) -> float:
-        if self.whole or len(self.values) == 1:
+        """The commonest value or, in a band of fractions, the middle of the fullest bin."""
+        if self.is_whole or len(self.values) == 1:
             return float(self.values[self.counts.argmax()])
-        span = self.quantile(0.001), self.quantile(0.999)  # so that outliers do not widen the bins
-        if span[0] == span[1]:
-            return span[0]
-        heights, edges = np.histogram(
-            np.asarray(self.values, np.float64), MODE_BINS, span, weights=self.counts
-        )
-        return float(edges[heights.argmax() :][:2].mean())
+        low = self.quantile(MODE_QUANTILES[0])
+        high = self.quantile(MODE_QUANTILES[1])
+        if low == high:
+            return low
+        values = np.asarray(self.values, np.float64)
+        heights, edges = np.histogram(values, MODE_BINS, range=(low, high), weights=self.counts)
+        peak = heights.argmax()
+        return float((edges[peak] + edges[peak + 1]) / 2)
 
-    def deviation(self) -> float:
-        values, total = self.values.astype(np.float64), int(self.counts.sum())
-        squares = self.counts @ (values - self.counts @ values / total) ** 2
-        return float(np.sqrt(squares / max(total - 1, 1))) * (len(values) > 1)
+    def std(self) -> float:
+        """The sample standard deviation (n − 1)."""
+        if len(self.values) == 1:
+            return 0.0
+        values = self.values.astype(np.float64)
+        n_pixels = int(self.counts.sum())
+        mean = self.counts @ values / n_pixels
+        scatter = self.counts @ (values - mean) ** 2
+        return float(np.sqrt(scatter / (n_pixels - 1)))
 
 
 def summarize_bands(scene: Scene, summary: Callable[[Distribution], T]) -> list[T]:
     """`summary` of each band's distribution: by counting where that can be done, else sorting."""
-    total = None
-    for tally in scene.map(_Tally.of):
-        total = tally and (total.merge(tally) if total else tally)
-        if total is None:
-            break
-    if total is None:
-        return _sort_bands(scene, summary)
-    return [summary(total.distribution(band)) for band in range(scene.n_features)]
+    tally = _tally_scene(scene)
+    if tally is None:
+        return _summarize_by_sorting(scene, summary)
+    return [summary(tally.distribution(band)) for band in range(scene.n_features)]
 
 
 @dataclass
@@ -74,9 +91,10 @@ class _Tally:
 
     @staticmethod
     def of(block: Block) -> "_Tally | None":
+        """Counts a block's stored numbers. None unless they are whole, and within TALLY_RANGE."""
         stored = block.stored
         if stored.dtype.itemsize > 2:
-            if not _are_whole(stored[:16]) or not _are_whole(stored):
+            if not _can_tally(stored[:GLANCE_PIXELS]) or not _can_tally(stored):
                 return None
             stored = stored.astype(np.int32)
         bands = _band_major(stored)
@@ -88,71 +106,101 @@ class _Tally:
         return _Tally(lowest, counts, block.scale, block.offset)
 
     def merge(self, other: "_Tally") -> "_Tally":
+        """Adds the other's counts in place."""
         for band, (low, counts) in enumerate(zip(other.lowest, other.counts, strict=True)):
             start = low - self.lowest[band]
-            growth = max(-start, 0), max(start + len(counts) - len(self.counts[band]), 0)
-            if any(growth):
-                self.counts[band] = np.pad(self.counts[band], growth)
-                self.lowest[band] -= growth[0]
-            self.counts[band][start + growth[0] :][: len(counts)] += counts
+            n_before = max(-start, 0)
+            n_after = max(start + len(counts) - len(self.counts[band]), 0)
+            if n_before or n_after:
+                self.counts[band] = np.pad(self.counts[band], (n_before, n_after))
+                self.lowest[band] -= n_before
+                start += n_before
+            self.counts[band][start : start + len(counts)] += counts
         return self
 
     def distribution(self, band: int) -> Distribution:
         present = np.flatnonzero(self.counts[band])
+        counts = self.counts[band][present]
         values = (present + self.lowest[band]).astype(np.float32)
         # The same float32 steps as `Block.values`, so that pixels meet these values exactly.
         if self.scale is not None:
             values *= self.scale[band]
         if self.offset is not None:
             values += self.offset[band]
-        order = slice(None, None, 1 if values[0] <= values[-1] else -1)
-        return Distribution(values[order], self.counts[band][present][order], whole=True)
+        if values[0] > values[-1]:  # the scale is negative
+            return Distribution(values[::-1], counts[::-1], is_whole=True)
+        return Distribution(values, counts, is_whole=True)
 
 
-def _are_whole(stored: NDArray[Any]) -> bool:
-    return bool(
-        stored.min() >= -(2**15) and stored.max() < 2**16 and (np.rint(stored) == stored).all()
-    )
+def _tally_scene(scene: Scene) -> _Tally | None:
+    """The tally of all blocks, or None as soon as one of them cannot be counted."""
+    total = None
+    for tally in scene.map(_Tally.of):
+        if tally is None:
+            return None
+        total = tally if total is None else total.merge(tally)
+    return total
+
+
+def _can_tally(stored: NDArray[Any]) -> bool:
+    low, high = TALLY_RANGE
+    is_in_range = stored.min() >= low and stored.max() < high
+    return bool(is_in_range and (np.rint(stored) == stored).all())
 
 
 def _band_major(pixels: NDArray[Any]) -> NDArray[Any]:
+    """The transpose (n_bands × n_pixels), with each band contiguous in memory."""
     if pixels.strides[0] == pixels.itemsize:
         return pixels.T
     bands = np.empty(pixels.shape[::-1], pixels.dtype)
-    for start in range(0, len(pixels), 512):  # pieces that stay in the cache
-        bands[:, start : start + 512] = pixels[start : start + 512].T
+    for part in slices(len(pixels), TRANSPOSE_PIXELS):
+        bands[:, part] = pixels[part].T
     return bands
 
 
-def _sort_bands(scene: Scene, summary: Callable[[Distribution], T]) -> list[T]:
+class _BandFile:
+    """A scratch file that is written block by block, and then read band by band on any thread."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file: Any = file  # IO does not declare `readinto`
+        self._blocks: list[tuple[int, int]] = []  # the first byte, and the number of pixels
+        self._lock = threading.Lock()
+
+    def append(self, bands: Pixels) -> None:
+        """Adds a block: n_bands × n_pixels, float32 and contiguous."""
+        self._blocks.append((self._file.tell(), bands.shape[1]))
+        self._file.write(bands.data)
+
+    def read(self, band: int) -> Pixels:
+        values = np.empty(sum(n_pixels for _, n_pixels in self._blocks), np.float32)
+        n_filled = 0
+        with self._lock:
+            for first_byte, n_pixels in self._blocks:
+                self._file.seek(first_byte + band * n_pixels * values.itemsize)
+                self._file.readinto(values[n_filled : n_filled + n_pixels].data)
+                n_filled += n_pixels
+        return values
+
+
+def _summarize_by_sorting(scene: Scene, summary: Callable[[Distribution], T]) -> list[T]:
     """Turns the scene band-major in a scratch file, and sorts one band at a time."""
-    share, columns = MAX_SORTED / scene.n_pixels, scene.shape[1]
+    sampled_share = MAX_SORTED / scene.n_pixels
+    scene_width = scene.shape[1]
 
     def bands_of(block: Block) -> Pixels:
-        if share < 1:
-            block = block.subset(
-                block.to_image(random_keys(block.positions(columns), 0) < share, 0)
-            )
+        if sampled_share < 1:
+            keys = random_keys(block.positions(scene_width), seed=0)
+            block = block.subset(block.to_image(keys < sampled_share, fill=False))
         return np.ascontiguousarray(_band_major(block.pixels))
 
     with tempfile.TemporaryFile() as scratch:
-        pieces = []
+        band_file = _BandFile(scratch)
         for bands in scene.map(bands_of):
-            pieces.append((scratch.tell(), bands.shape[1]))
-            scratch.write(bands.data)
-        lock = threading.Lock()
+            band_file.append(bands)
 
         def summarize(band: int) -> T:
-            values = np.empty(sum(length for _, length in pieces), np.float32)
-            filled = 0
-            with lock:
-                for start, length in pieces:
-                    scratch.seek(start + band * length * values.itemsize)
-                    scratch.readinto(values[filled : filled + length].data)
-                    filled += length
+            values = band_file.read(band)
             values.sort()
-            firsts = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1]]))
-            counts, values = np.diff(firsts, append=len(values)), values[firsts]
-            return summary(Distribution(values, counts, bool((np.rint(values) == values).all())))
+            return summary(Distribution.of_sorted(values))
 
         return list(on_threads(summarize, range(scene.n_features)))

@@ -9,56 +9,66 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Pixels, Vector
 from ..core.block import Block
 
+CENTRE_SAMPLE = 9  # about so many pixels give a median that is near enough to the mean
+
 
 @dataclass(frozen=True)
 class Moments:
+    """The number, mean and scatter of some pixels."""
+
     count: int
     mean: Vector
-    scatter: Vector  # summed products of deviations: a matrix, or only its diagonal
+    scatter: Vector  # summed products of centred values: a matrix, or only its diagonal
 
     @staticmethod
     def of(pixels: Pixels, cross: bool = True) -> "Moments":
+        """The moments of n_pixels × n_features. Without `cross`, variances but no covariances."""
+        n_pixels = len(pixels)
         # Products are summed in float32, for speed, and so about a point near the mean. That point
         # is a median, which leaves a constant band with exactly no variance.
-        near = np.sort(pixels[:: max(len(pixels) // 9, 1)], axis=0)
-        centre = near[len(near) // 2]
-        deviations = pixels - centre
-        shift = (np.ones(len(pixels), np.float32) @ deviations).astype(np.float64) / len(pixels)
+        sample = np.sort(pixels[:: max(n_pixels // CENTRE_SAMPLE, 1)], axis=0)
+        centre = sample[len(sample) // 2]
+        centred = pixels - centre
+        sums = np.ones(n_pixels, np.float32) @ centred
+        shift = sums.astype(np.float64) / n_pixels  # from the centre to the mean
         if cross:
-            scatter = deviations.T @ deviations - len(pixels) * np.outer(shift, shift)
+            scatter = centred.T @ centred - n_pixels * np.outer(shift, shift)
         else:
-            scatter = np.einsum("ij,ij->j", deviations, deviations) - len(pixels) * shift**2
-        return Moments(len(pixels), centre + shift, scatter)
+            scatter = np.einsum("ij,ij->j", centred, centred) - n_pixels * shift**2
+        return Moments(n_pixels, centre + shift, scatter)
 
     @staticmethod
     def of_block(block: Block, cross: bool = True) -> "Moments":
+        """The moments of a block's valid pixels, taken chunk by chunk."""
         return reduce(Moments.merge, (Moments.of(chunk, cross) for chunk in block.chunks()))
 
     def merge(self, other: "Moments") -> "Moments":
-        """Chan's pairwise update."""
+        """The moments of both sets of pixels together, by Chan's pairwise update."""
         count = self.count + other.count
-        step = other.mean - self.mean
-        between = np.outer(step, step) if self.scatter.ndim == 2 else step**2
+        delta = other.mean - self.mean
+        between = np.outer(delta, delta) if self.scatter.ndim == 2 else delta**2
         scatter = self.scatter + other.scatter + between * (self.count * other.count / count)
-        return Moments(count, self.mean + step * (other.count / count), scatter)
+        return Moments(count, self.mean + delta * (other.count / count), scatter)
 
     @property
     def covariance(self) -> Vector:
+        """The sample covariance (n − 1), in the shape of `scatter`."""
         return self.scatter / max(self.count - 1, 1)
 
     @property
     def deviation(self) -> Vector:
-        """The sample standard deviation (n − 1) of each band."""
+        """The sample standard deviation (n − 1) of each feature."""
         variance = self.covariance.diagonal() if self.scatter.ndim == 2 else self.covariance
         return np.sqrt(np.maximum(variance, 0))
 
 
-def divisor(spread: Vector) -> Vector:
-    """`spread`, with 1 for constant bands, so that dividing by it gives finite values."""
-    return np.where(spread > 0, spread, 1.0)
+def divisor(scale: Vector) -> Vector:
+    """`scale`, with 1 for constant features, so that dividing by it gives finite values."""
+    return np.where(scale > 0, scale, 1.0)
 
 
 def group_sums(pixels: Pixels, labels: Indices, count: int) -> NDArray[np.float64]:
-    members = np.zeros((count, len(pixels)), np.float32)
-    members[labels, np.arange(len(pixels))] = 1
-    return (members @ pixels).astype(np.float64)
+    """The sum of the pixels with each label from 0 to `count` − 1: count × n_features."""
+    one_hot = np.zeros((count, len(pixels)), np.float32)
+    one_hot[labels, np.arange(len(pixels))] = 1
+    return (one_hot @ pixels).astype(np.float64)
