@@ -8,11 +8,14 @@ import numpy as np
 from .errors import HsiError
 from .stored import Stored
 
-MAX_TOLERANCE_NM = 10.0
+MAX_TOLERANCE_NM = 10.0  # bands further apart are different ones, however sparse the bands are
+SPACING_TOLERANCE = 0.4  # of the spacing of bands: under half, so that no neighbour can stand in
 
 
 @dataclass(frozen=True)
 class Band(Stored):
+    """One band of a raster: a measured one, or a feature that some stages made."""
+
     stored_fields = {
         "number": "number",
         "name": "name",
@@ -26,19 +29,20 @@ class Band(Stored):
     number: int  # in its file, from 1
     name: str = ""
     wavelength: float | None = None  # nm
-    fwhm: float | None = None
-    bad: bool = False
+    fwhm: float | None = None  # nm
+    bad: bool = False  # flagged as unusable in its file
     fingerprint: str | None = None  # of the stages that made it, if they did
     feature: int | None = None  # which of their outputs it is
 
 
 def wavelengths_of(bands: Sequence[Band]) -> list[float] | None:
+    """The bands' wavelengths in nm, or None unless every band has one."""
     known = [band.wavelength for band in bands if band.wavelength is not None]
     return known if known and len(known) == len(bands) else None
 
 
 def ranges(numbers: Iterable[int]) -> str:
-    """1, 2, 3, 7 as "1-3,7", which is how BANDS takes them."""
+    """Writes numbers as users type a list of bands: 1, 2, 3, 7 as "1-3,7"."""
     runs: list[list[int]] = []
     for number in sorted(numbers):
         if runs and runs[-1][1] == number - 1:
@@ -49,49 +53,73 @@ def ranges(numbers: Iterable[int]) -> str:
 
 
 def describe(bands: Sequence[Band]) -> str:
-    """Such as "bands 130-135 (1331 to 1461 nm)"."""
-    text = f"band{'s' * (len(bands) > 1)} {ranges(band.number for band in bands)}"
-    if known := wavelengths_of(bands):
-        span = f"{min(known):.0f}" + f" to {max(known):.0f}" * (len(known) > 1)
-        text += f" ({span} nm)"
-    return text
+    """Names some bands for a message, such as "bands 130-135 (1331 to 1461 nm)"."""
+    noun = "bands" if len(bands) > 1 else "band"
+    text = f"{noun} {ranges(band.number for band in bands)}"
+    wavelengths = wavelengths_of(bands)
+    if not wavelengths:
+        return text
+    if len(wavelengths) == 1:
+        return f"{text} ({wavelengths[0]:.0f} nm)"
+    return f"{text} ({min(wavelengths):.0f} to {max(wavelengths):.0f} nm)"
 
 
 def find_bands(wanted: Sequence[Band], wanted_total: int, bands: Sequence[Band]) -> list[Band]:
-    """For each wanted band of a raster that had `wanted_total`, its counterpart in `bands`."""
-    features: dict[object, Band] = {(b.fingerprint, b.feature): b for b in bands if b.fingerprint}
-    found = {band: features.get((band.fingerprint, band.feature)) for band in wanted}
-    wanted_raw = [band for band in wanted if not band.fingerprint]
-    raw = [band for band in bands if not band.fingerprint]
-    if wavelengths_of(wanted_raw) and wavelengths_of(raw):
-        found.update(_nearest_wavelengths(wanted_raw, raw))
-    elif wanted_raw:
-        if len(bands) != wanted_total:
-            raise HsiError(
-                f"The model was fitted on a raster of {wanted_total} bands and this one has "
-                f"{len(bands)}, with no wavelengths on both sides to match them by: give a "
-                "raster with the same bands in the same order."
-            )
-        by_number = {number: band for number, band in enumerate(bands, 1) if not band.fingerprint}
-        found.update({band: by_number.get(band.number) for band in wanted_raw})
-    if missing := [band for band, match in found.items() if match is None]:
+    """Finds the counterpart in `bands` of each wanted band, or says which ones are missing.
+
+    Features match by fingerprint. Measured bands match by wavelength or, failing that, by number,
+    if there are `wanted_total` bands here, as in the raster that the wanted ones come from.
+    """
+    matches = _match_features(wanted, bands)
+    wanted_measured = [band for band in wanted if not band.fingerprint]
+    measured = [band for band in bands if not band.fingerprint]
+    if wavelengths_of(wanted_measured) and wavelengths_of(measured):
+        matches.update(_match_wavelengths(wanted_measured, measured))
+    elif wanted_measured:
+        matches.update(_match_numbers(wanted_measured, wanted_total, bands))
+    missing = [band for band, match in matches.items() if match is None]
+    if missing:
         raise HsiError(
             f"The raster lacks the model's {describe(missing)}: give a raster that has them, "
-            "or fit the model again with BANDS set to those that both rasters have."
+            "or fit the model again on only the bands that both rasters have."
         )
-    return [match for match in found.values() if match]
+    return [match for match in matches.values() if match]
 
 
-def _nearest_wavelengths(wanted: Sequence[Band], bands: Sequence[Band]) -> dict[Band, Band]:
-    """One to one, closest pairs first, and never so far off that a neighbour could stand in."""
-    ours, theirs = (np.array([band.wavelength for band in side]) for side in (wanted, bands))
-    spacing = np.median(np.diff(np.sort(ours))) if len(ours) > 1 else np.inf
-    gaps = np.abs(ours[:, None] - theirs)
-    pairs = np.argwhere(gaps <= min(0.4 * spacing, MAX_TOLERANCE_NM))
-    found: dict[Band, Band] = {}
+def _match_features(wanted: Sequence[Band], bands: Sequence[Band]) -> dict[Band, Band | None]:
+    """For each wanted band, in order, the same output of the same stages, or None."""
+    by_origin: dict[tuple[str | None, int | None], Band] = {
+        (band.fingerprint, band.feature): band for band in bands if band.fingerprint
+    }
+    return {band: by_origin.get((band.fingerprint, band.feature)) for band in wanted}
+
+
+def _match_numbers(
+    wanted: Sequence[Band], wanted_total: int, bands: Sequence[Band]
+) -> dict[Band, Band | None]:
+    """For each wanted band, the measured band in the same place, or None."""
+    if len(bands) != wanted_total:
+        raise HsiError(
+            f"The model was fitted on a raster of {wanted_total} bands and this one has "
+            f"{len(bands)}, with no wavelengths on both sides to match them by: give a "
+            "raster with the same bands in the same order."
+        )
+    by_number = {number: band for number, band in enumerate(bands, start=1) if not band.fingerprint}
+    return {band: by_number.get(band.number) for band in wanted}
+
+
+def _match_wavelengths(wanted: Sequence[Band], bands: Sequence[Band]) -> dict[Band, Band]:
+    """Pairs wanted bands one to one with bands of nearly the same wavelength, closest first."""
+    wanted_nm = np.array([band.wavelength for band in wanted])
+    available_nm = np.array([band.wavelength for band in bands])
+    spacing = np.median(np.diff(np.sort(wanted_nm))) if len(wanted) > 1 else np.inf
+    gaps = np.abs(wanted_nm[:, None] - available_nm)
+    is_close = gaps <= min(SPACING_TOLERANCE * spacing, MAX_TOLERANCE_NM)
+    closest_first = np.argsort(gaps[is_close], kind="stable")
+    matches: dict[Band, Band] = {}
     taken = set()
-    for one, other in pairs[np.argsort(gaps[tuple(pairs.T)], kind="stable")]:
-        if wanted[one] not in found and other not in taken:
-            found[wanted[one]] = bands[other]
-            taken.add(other)
-    return found
+    for wanted_index, index in np.argwhere(is_close)[closest_first]:
+        if wanted[wanted_index] not in matches and index not in taken:
+            matches[wanted[wanted_index]] = bands[index]
+            taken.add(index)
+    return matches

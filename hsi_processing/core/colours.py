@@ -14,7 +14,7 @@ PALETTE = (
     "#ffc08a", "#c4149c", "#7f8c1f", "#6e7781", "#c9b3f0", "#9be8c4",
 )  # fmt: skip
 # Blue forest beside green water would mislead, so common land covers get their usual colour.
-USUAL = {
+USUAL_COLOURS = {
     "water|lake|river|sea": "#2f7ed8",
     "forest|tree|wood|woodland": "#0b6b5a",
     "grass|grassland|meadow|pasture|vegetation": "#a6d854",
@@ -23,31 +23,36 @@ USUAL = {
     "soil|bare|fallow": "#8a5a3c",
     "wheat|crop|cropland|maize|corn": "#e8d22c",
 }
+# Beyond the palette, hues step by the golden ratio, which never returns to one. Saturation and
+# brightness take turns, to part the hues that come close.
+HUE_STEP = 0.618034
+SATURATIONS = (0.45, 0.7, 0.95)
+BRIGHTNESSES = (0.6, 0.6 + 0.3)  # 0.9 itself would round a full channel up to 230
 
 
 def complete_colours(names: Sequence[str], given: Sequence[str | None]) -> list[str]:
     """A colour for each class: the given one, its usual one, or the next that no class has."""
     colours = list(given)
-    for words, usual in USUAL.items():
-        for at, name in enumerate(names):
-            if (
-                not colours[at]
-                and usual not in colours
-                and re.search(rf"\b({words})s?\b", name.lower())
-            ):
-                colours[at] = usual
-    spare = (colour for colour in map(_nth_colour, count()) if colour not in colours)
-    return [colour or next(spare) for colour in colours]
+    for words, usual in USUAL_COLOURS.items():
+        pattern = re.compile(rf"\b({words})s?\b")
+        for index, name in enumerate(names):
+            if not colours[index] and usual not in colours and pattern.search(name.lower()):
+                colours[index] = usual
+    unused = (colour for colour in map(_nth_colour, count()) if colour not in colours)
+    return [colour or next(unused) for colour in colours]
 
 
 def _nth_colour(index: int) -> str:
+    """A colour of an endless series that starts with the palette."""
     if index < len(PALETTE):
         return PALETTE[index]
-    rgb = colorsys.hsv_to_rgb(
-        index * 0.618034 % 1, 0.45 + 0.25 * (index % 3), 0.6 + 0.3 * (index % 2)
-    )
-    return hex_colour(round(255 * part) for part in rgb)
+    hue = index * HUE_STEP % 1
+    saturation = SATURATIONS[index % len(SATURATIONS)]
+    brightness = BRIGHTNESSES[index % len(BRIGHTNESSES)]
+    rgb = colorsys.hsv_to_rgb(hue, saturation, brightness)
+    return hex_colour(round(255 * channel) for channel in rgb)
 
 
 def hex_colour(rgb: Iterable[int]) -> str:
+    """Red, green and blue from 0 to 255, as "#rrggbb"."""
     return "#" + bytes(rgb).hex()

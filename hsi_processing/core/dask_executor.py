@@ -13,7 +13,8 @@ from .version import VERSION
 
 T = TypeVar("T")
 Item = TypeVar("Item")
-PATIENCE = 5  # seconds to wait for the scheduler, and for its first worker
+TIMEOUT_SECONDS = 5  # to wait for the scheduler, and for its first worker
+TASKS_PER_THREAD = 3  # in flight, so that workers stay busy while results travel
 
 
 @contextmanager
@@ -31,7 +32,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         yield scheduler
         return
     try:
-        client = distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False)
+        client = distributed.Client(scheduler, timeout=TIMEOUT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise HsiError(
             f"No Dask scheduler answers at {scheduler}: start it, or correct the address."
@@ -42,6 +43,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 
 def _check_workers(client: Any) -> None:
+    """Refuses a cluster with no workers, or with one that has another version of the engine."""
+
     def engine_version() -> str:  # nested, so that it is sent whole to workers with no engine
         try:
             return __import__("hsi_processing").__version__
@@ -49,7 +52,7 @@ def _check_workers(client: Any) -> None:
             return "none"
 
     try:
-        client.wait_for_workers(1, timeout=PATIENCE)
+        client.wait_for_workers(n_workers=1, timeout=TIMEOUT_SECONDS)
     except TimeoutError:
         raise HsiError(
             "The Dask scheduler has no workers: start some with `dask worker`."
@@ -63,6 +66,7 @@ def _check_workers(client: Any) -> None:
 
 
 def require_visible(client: Any, name: str, can_open: Callable[[str], bool]) -> None:
+    """Refuses a file that some worker cannot open."""
     for worker, visible in client.run(can_open, name).items():
         if not visible:
             raise HsiError(
@@ -72,21 +76,25 @@ def require_visible(client: Any, name: str, can_open: Callable[[str], bool]) -> 
 
 
 def on_cluster(client: Any, task: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+    """The result of `task` for each item, computed on the workers and given in order."""
     # The task holds the model. As the result of a task of its own, it reaches each worker once,
     # and Dask can make it again when the workers that hold it die.
-    shared = client.submit(lambda: task, pure=False)
-    window = 3 * sum(client.nthreads().values())
-    yield from in_order(
-        lambda item: client.submit(_call, shared, [item], pure=False), items, window
-    )
+    shared_task = client.submit(lambda: task, pure=False)
+
+    def submit(item: Item) -> Any:
+        return client.submit(_call, shared_task, [item], pure=False)
+
+    n_threads = sum(client.nthreads().values())
+    yield from in_order(submit, items, window=TASKS_PER_THREAD * n_threads)
 
 
 def _call(task: Callable[[Item], T], item: list[Item]) -> T:
+    """Runs on a worker: `task` of the one item in the list."""
     _use_one_blas_thread()
     return task(item[0])
 
 
 @cache
 def _use_one_blas_thread() -> None:
-    """A worker's own threads are its parallelism."""
-    threadpool_limits(1, "blas")
+    """Limits BLAS on this worker for good, since its own threads are its parallelism."""
+    threadpool_limits(limits=1, user_api="blas")

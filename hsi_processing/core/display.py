@@ -1,17 +1,25 @@
 """Which bands make a colour picture. QGIS imports this module too."""
 
-NATURAL_COLOUR_NM = (640, 550, 460)
-
-
+RED_NM, GREEN_NM, BLUE_NM = 640, 550, 460
 COMPONENT_NAMES = ("PC ", "MNF ", "t-SNE ")  # how the names of such bands begin
+MAX_MULTISPECTRAL_BANDS = 30  # with more, the first three are too alike to make a picture
+# The number of bands, divided by these, gives near infrared, red and green on most sensors.
+FALSE_COLOUR_DIVISORS = (4, 7, 14)
 
 
 def colour_bands(count: int, wavelengths: list[float], is_cube: bool = True) -> list[int]:
-    """Which of `count` bands to show as red, green and blue, counted from 0."""
-    if len(wavelengths) == count and min(wavelengths) < NATURAL_COLOUR_NM[1]:
-        return [
-            min(range(count), key=lambda at: abs(wavelengths[at] - nm)) for nm in NATURAL_COLOUR_NM
-        ]
-    if is_cube and count > 30:
-        return [count // 4, count // 7, count // 14]  # near infrared, red and green on most sensors
-    return [0, 1 % count, 2 % count]
+    """Which of `count` bands to show as red, green and blue, counted from 0.
+
+    That is natural colour if the wavelengths (nm) allow it, else false colour for a hyperspectral
+    cube, else the first three bands.
+    """
+    if len(wavelengths) == count and min(wavelengths) < GREEN_NM:
+        return [_nearest_band(wavelengths, nm) for nm in (RED_NM, GREEN_NM, BLUE_NM)]
+    if is_cube and count > MAX_MULTISPECTRAL_BANDS:
+        return [count // divisor for divisor in FALSE_COLOUR_DIVISORS]
+    return [channel % count for channel in range(3)]
+
+
+def _nearest_band(wavelengths: list[float], nm: float) -> int:
+    gaps = [abs(wavelength - nm) for wavelength in wavelengths]
+    return gaps.index(min(gaps))

@@ -9,21 +9,23 @@ from dataclasses import dataclass
 from .colours import complete_colours
 from .stored import Stored
 
+OPAQUE = 255
+
 
 def name_key(name: str) -> str:
-    """What is left of a name without stray spaces, letter case and ways of encoding an accent."""
+    """A name for comparing: without stray spaces, letter case or ways to encode an accent."""
     return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 @dataclass(frozen=True)
 class Legend(Stored):
-    """Class `i` of a classifier has the pixel value `ids[i]`. A nameless class is called by it."""
+    """The pixel value, name and colour of each class, in the order of a classifier's outputs."""
 
     stored_fields = {"ids": "ids", "names": "names", "colours": "colours"}
 
     ids: list[int]
-    names: list[str]
-    colours: list[str]
+    names: list[str]  # a nameless class has its id here
+    colours: list[str]  # as "#rrggbb"
 
     @staticmethod
     def of(
@@ -31,9 +33,13 @@ class Legend(Stored):
         names: Mapping[int, str] | None = None,
         colours: Mapping[int, str] | None = None,
     ) -> Legend:
+        """A legend from whichever names and colours are known, by id. The rest are filled in."""
+        names = names or {}
+        colours = colours or {}
         ids = [int(value) for value in ids]
-        called = [(names or {}).get(value) or str(value) for value in ids]
-        return Legend(ids, called, complete_colours(called, [(colours or {}).get(v) for v in ids]))
+        all_names = [names.get(value) or str(value) for value in ids]
+        given_colours = [colours.get(value) for value in ids]
+        return Legend(ids, all_names, complete_colours(all_names, given_colours))
 
     @staticmethod
     def of_clusters(count: int) -> Legend:
@@ -45,13 +51,22 @@ class Legend(Stored):
 
     @property
     def is_named(self) -> bool:
+        """Whether any class has a name other than its id."""
         return self.names != [str(value) for value in self.ids]
 
     def subset(self, indexes: Iterable[int]) -> Legend:
+        """The legend of the classes at some positions (not ids), in that order."""
         indexes = list(indexes)
-        ids, names, colours = ([part[i] for i in indexes] for part in vars(self).values())
-        return Legend(ids, names, colours)
+        return Legend(
+            ids=[self.ids[index] for index in indexes],
+            names=[self.names[index] for index in indexes],
+            colours=[self.colours[index] for index in indexes],
+        )
 
     def colour_table(self) -> dict[int, tuple[int, ...]]:
-        pairs = zip(self.ids, self.colours, strict=True)
-        return {value: (*bytes.fromhex(colour[1:]), 255) for value, colour in pairs}
+        """The (red, green, blue, alpha) of each id, from 0 to 255."""
+        table: dict[int, tuple[int, ...]] = {}
+        for index, value in enumerate(self.ids):
+            rgb = bytes.fromhex(self.colours[index][1:])
+            table[value] = (*rgb, OPAQUE)
+        return table

@@ -8,12 +8,12 @@ from .stage import Transform
 
 @dataclass(frozen=True)
 class Selection(Transform):
-    """Some of the features, in a given order."""
+    """Keeps some features of each pixel, in a given order."""
 
     kind = "selection"
     stored_fields = {"features": "features"}
 
-    features: Indices
+    features: Indices  # counted from 0
 
     @property
     def n_outputs(self) -> int:
