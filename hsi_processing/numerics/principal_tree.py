@@ -8,7 +8,6 @@ cannot spoil.
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels, Vector
@@ -19,6 +18,13 @@ LEAF_SIZE = 64  # points in a leaf: one for each bit of a word
 SWEEP_AXES = 4  # axes that one sweep over a leaf adds to its distances; `_closer` spells them out
 BOX_AXES = 12  # leading axes that split and bound the leaves; later ones hold little variance
 GROUP_SIZE = 16  # queries that visit a leaf together, while it is in the cache
+
+# A de Bruijn sequence: shifted left by 0 to 63 bits, it has other top six bits each time.
+DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)
+TOP_SIX_BITS = np.uint64(64 - 6)  # the shift to the right that leaves them
+SHIFT_BY_TOP_BITS = np.argsort(
+    (DE_BRUIJN << np.arange(64, dtype=np.uint64)) >> TOP_SIX_BITS
+).astype(np.uint8)
 
 
 class PrincipalTree:
@@ -170,7 +176,7 @@ def _search(
                     continue
                 closer = _closer(queries, query, leaves, leaf, distances[query, last], sums)
                 while closer:
-                    slot = trailing_zeros(closer)
+                    slot = _lowest_set_bit(closer)
                     closer &= closer - np.uint64(1)  # clears that bit
                     distance = sums[slot]
                     if distance < distances[query, last]:
@@ -183,6 +189,13 @@ def _search(
                         distances[query, rank] = distance
                         indices[query, rank] = order[leaf * LEAF_SIZE + np.int64(slot)]
         start += size
+
+
+@kernel(inline="always")
+def _lowest_set_bit(word: np.uint64) -> np.uint8:
+    """The position of the lowest 1 in a word that is not 0, found without a loop."""
+    lowest = word & (~word + np.uint64(1))
+    return SHIFT_BY_TOP_BITS[(lowest * DE_BRUIJN) >> TOP_SIX_BITS]
 
 
 @kernel(inline="always")
