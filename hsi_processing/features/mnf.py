@@ -11,7 +11,7 @@ from ..core.errors import HsiError
 from ..core.executor import slices
 from ..core.sampling import random_keys
 from ..core.scene import Scene
-from ..numerics.eigen import peak_signs, principal_axes
+from ..numerics.eigen import largest_first, peak_signs
 from ..numerics.moments import Moments, divisor
 from .pca import count_components
 from .projection import Projection
@@ -19,6 +19,7 @@ from .projection import Projection
 MAX_PIXELS = 150_000  # a larger scene is sampled, because products in float64 are slow
 CHUNK_PIXELS = 2048  # bounds the memory of the float64 copies
 RIDGE = 1e-6  # of each band's variance: keeps noise-free and duplicated bands from blowing up
+MIN_RELATIVE_RIDGE = 1e-10  # of each band's noise, where that is so large that RIDGE rounds away
 SIGNAL_AS_NOISE = 2.0  # the eigenvalue of a component with as much signal as noise
 NO_PIXEL = -1
 
@@ -101,17 +102,18 @@ def fit_mnf(noise: Noise, components: int) -> tuple[Projection, Vector]:
     Components have unit noise, and an eigenvalue is a component's variance. With 0 `components`,
     those with more signal than noise are kept.
     """
+    from scipy.linalg import eigh
+
     if not noise.pairs:
         raise HsiError("No two valid pixels are neighbours, so noise cannot be measured: use PCA.")
     std = divisor(noise.signal.deviation)
     std_products = np.outer(std, std)
     signal_covariance = noise.signal.covariance / std_products
     noise_covariance = noise.covariance / std_products
-    noise_variances, noise_axes = principal_axes(noise_covariance)
-    whitening = noise_axes / np.sqrt(noise_variances + RIDGE)
-    eigenvalues, rotation = principal_axes(whitening.T @ signal_covariance @ whitening)
+    ridge = np.diag(np.maximum(RIDGE, MIN_RELATIVE_RIDGE * noise_covariance.diagonal()))
+    eigenvalues, axes = largest_first(*eigh(signal_covariance, noise_covariance + ridge))
     n_components = components or count_components(eigenvalues, threshold=SIGNAL_AS_NOISE)
-    axes = whitening @ rotation[:, :n_components]
-    axes *= peak_signs(axes) / std[:, None]
+    axes = axes[:, :n_components]
+    axes = axes * (peak_signs(axes) / std[:, None])
     centre = noise.signal.mean.astype(np.float32)
     return Projection("mnf", centre, axes.astype(np.float32)), eigenvalues

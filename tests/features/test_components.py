@@ -6,6 +6,8 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 import hsi_processing as hsi
+from hsi_processing.core.scene import Scene
+from hsi_processing.features.mnf import fit_mnf, measure_noise
 
 
 @pytest.mark.parametrize("standardize", [True, False])
@@ -49,6 +51,25 @@ def test_mnf_passes_over_a_loud_band_of_noise():
     hsi.mnf(write("in.tif", image), "out.tif")
     first = read("out.tif")[:, :, 0]
     assert first[classes == 1].std() < 0.1 * first.std()
+
+
+@pytest.mark.parametrize("noise_std", [0, 20])
+def test_mnf_copes_with_constant_duplicated_and_noise_free_bands(noise_std):
+    image = quadrants(noise=noise_std)[0].astype(np.float32)
+    image[:, :, 0] = 7
+    image[:, :, 1] = image[:, :, 2]
+    projection, eigenvalues = fit_mnf(measure_noise(Scene.of(image)), components=3)
+    scores = projection.transform(image.reshape(-1, image.shape[2]))
+    assert (np.diff(eigenvalues) <= 0).all()
+    assert eigenvalues[-1] >= 0
+    np.testing.assert_allclose(scores.var(axis=0, ddof=1), eigenvalues[:3], rtol=1e-3)
+
+
+def test_mnf_copes_with_duplicated_bands_whose_noise_dwarfs_their_variance():
+    noise = measure_noise(Scene.of(quadrants()[0].astype(np.float32)))
+    noise.covariance[:2, :2] = 1e30  # as from an outlier that was sampled only as a neighbour
+    projection, _ = fit_mnf(noise, components=3)
+    assert np.isfinite(projection.axes).all()
 
 
 def test_too_many_components_are_refused():
