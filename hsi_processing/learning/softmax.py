@@ -8,15 +8,22 @@ from ..core.arrays import Indices, Pixels
 from ..core.stage import Classifier
 
 
+def softmax(scores: Pixels, inverse_temperature: float = 1.0) -> Pixels:
+    """Turns scores (pixels × classes) into probabilities, bolder as the temperature falls."""
+    from scipy import special  # slow to import, and a map alone needs no probabilities
+
+    return special.softmax(scores * np.float32(inverse_temperature), axis=1)
+
+
 @dataclass(frozen=True)
 class Softmax(Classifier):
-    """Picks the highest of one score per class."""
+    """Classifies pixels whose features are already one score per class."""
 
     kind = "softmax"
-    stored_fields = {"class_count": "n_classes", "sharpness": "sharpness"}
+    stored_fields = {"class_count": "n_classes", "sharpness": "inverse_temperature"}
 
     n_classes: int
-    sharpness: float
+    inverse_temperature: float
 
     @property
     def n_outputs(self) -> int:
@@ -26,9 +33,4 @@ class Softmax(Classifier):
         return pixels.argmax(axis=1)
 
     def probabilities(self, pixels: Pixels) -> Pixels:
-        return softmax(pixels * np.float32(self.sharpness))
-
-
-def softmax(scores: Pixels) -> Pixels:
-    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
+        return softmax(pixels, self.inverse_temperature)
