@@ -80,7 +80,8 @@ def fit_clusters(scene: Scene, bases: Bases, count: int, seed: int) -> Clusterin
     own, last = pixels[view], list[Stage]()
     if view not in (PLAIN, WHITENED):
         clusters, method = graph_clusters(own, count, seed), "spectral clustering"
-        last.append(Knn(own, clusters, count, min(VOTERS, len(own))))
+        n_neighbors = min(VOTERS, len(own))
+        last.append(Knn(pixels=own, n_neighbors=n_neighbors, classes=clusters, n_classes=count))
     else:
         clusters, method = centres[view].predict(own), "k-means"
         # Mixtures of k materials fill k − 1 dimensions, and leave pure noise in all others.

@@ -1,91 +1,97 @@
-"""K nearest neighbours, with k chosen by cross-validation."""
+"""K nearest neighbours, for classes and for values, with k chosen by cross-validation."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..assessment.folds import spatial_folds
 from ..core.arrays import Indices, Pixels
 from ..core.errors import HsiError
 from ..core.executor import on_threads
-from ..core.stage import Classifier
-from ..core.targets import Examples, Labels, Targets
+from ..core.stage import Classifier, Regressor
+from ..core.targets import Examples, Targets
 from ..numerics.neighbours import NeighbourIndex
 from .learner import Fit, Learner
+from .tasks import Classification, Task, task_of
 
-CANDIDATES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 45)
+CANDIDATES = (1, 3, 5, 7, 9, 11, 15, 21, 31, 45)  # for k; odd, so that two classes cannot tie
 MAX_VALIDATED = 5000  # pixels of one fold; more would not change the choice
 
 
-@dataclass(frozen=True)
-class Knn(Classifier):
-    kind = "knn"
-    stored_fields = {
-        "pixels": "pixels",
-        "classes": "classes",
-        "class_count": "n_classes",
-        "neighbors": "neighbors",
-    }
-
-    pixels: Pixels
-    classes: Indices
-    n_classes: int
-    neighbors: int
-
-    @property
-    def n_outputs(self) -> int:
-        return self.n_classes
+@dataclass(frozen=True, kw_only=True)
+class _Neighbours:
+    pixels: Pixels  # the training pixels
+    n_neighbors: int
 
     @cached_property
     def _index(self) -> NeighbourIndex:
         return NeighbourIndex(self.pixels)
 
+    def nearest(self, pixels: Pixels) -> Indices:
+        """The training pixels nearest to each pixel, nearest first: pixels × `n_neighbors`."""
+        nearest, _ = self._index.nearest(pixels, self.n_neighbors)
+        return nearest
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knn(_Neighbours, Classifier):
+    """Gives a pixel the commonest class among its nearest training pixels."""
+
+    kind = "knn"
+    stored_fields = {
+        "pixels": "pixels",
+        "classes": "classes",
+        "class_count": "n_classes",
+        "neighbors": "n_neighbors",
+    }
+
+    classes: Indices
+    n_classes: int
+
+    @property
+    def n_outputs(self) -> int:
+        return self.n_classes
+
     def probabilities(self, pixels: Pixels) -> Pixels:
-        nearest, _ = self._index.nearest(pixels, self.neighbors)
-        votes = _votes(self.classes[nearest], self.n_classes)
-        return votes.astype(np.float32) / np.float32(self.neighbors)
+        votes = self._votes(self.nearest(pixels))
+        return votes.astype(np.float32) / np.float32(self.n_neighbors)
+
+    def predict_from(self, nearest: Indices) -> Indices:
+        return self._votes(nearest).argmax(axis=1)
+
+    def _votes(self, nearest: Indices) -> Indices:
+        """Counts each class among each pixel's neighbours: pixels × classes."""
+        n_pixels = len(nearest)
+        cells = self.classes[nearest] + self.n_classes * np.arange(n_pixels)[:, None]
+        votes = np.bincount(cells.ravel(), minlength=n_pixels * self.n_classes)
+        return votes.reshape(n_pixels, self.n_classes)
 
 
-def _votes(classes: Indices, n_classes: int) -> np.ndarray[Any, Any]:
-    cells = classes + n_classes * np.arange(len(classes))[:, None]
-    return np.bincount(cells.ravel(), minlength=len(classes) * n_classes).reshape(-1, n_classes)
+@dataclass(frozen=True, kw_only=True)
+class KnnRegressor(_Neighbours, Regressor):
+    """Gives a pixel the mean values of its nearest training pixels."""
 
+    values: Pixels  # training pixels × quantities
 
-def fit_knn(
-    pixels: Pixels, classes: Indices, n_classes: int, neighbors: int, folds: Indices
-) -> tuple[Knn, dict[int, float]]:
-    """The classifier, and the cross-validated accuracy of each k tried (if `neighbors` is 0)."""
-    if neighbors > len(pixels):
-        raise HsiError(f"NEIGHBORS is {neighbors}, but only {len(pixels)} pixels are labelled.")
-    scores = {} if neighbors else _cross_validate(pixels, classes, n_classes, folds)
-    best = neighbors or max(scores, key=scores.__getitem__)
-    return Knn(pixels, classes, n_classes, best), scores
+    @property
+    def n_outputs(self) -> int:
+        return self.values.shape[1]
 
+    def predict(self, pixels: Pixels) -> Pixels:
+        return self.predict_from(self.nearest(pixels))
 
-def _cross_validate(
-    pixels: Pixels, classes: Indices, n_classes: int, folds: Indices
-) -> dict[int, float]:
-    fewest = len(folds) - np.bincount(folds).max()
-    candidates = [k for k in CANDIDATES if k <= fewest]
-
-    def hits(fold: int) -> np.ndarray[Any, Any]:
-        known, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        held = held[:: -(-len(held) // MAX_VALIDATED)]
-        nearest, _ = NeighbourIndex(pixels[known]).nearest(pixels[held], candidates[-1])
-        voters = classes[known][nearest]
-        guesses = [_votes(voters[:, :k], n_classes).argmax(axis=1) for k in candidates]
-        return np.equal(guesses, classes[held])
-
-    accuracies = np.hstack(list(on_threads(hits, np.unique(folds).tolist()))).mean(axis=1)
-    return dict(zip(candidates, accuracies.tolist(), strict=True))
+    def predict_from(self, nearest: Indices) -> Pixels:
+        return self.values[nearest].mean(axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class KnnFit(Fit):
     n_neighbors: int
-    scores: dict[int, float]  # cross-validated, of each k that was tried
+    scores: dict[int, float]  # the cross-validated accuracy, or R², of each k that was tried
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,9 +99,50 @@ class KnnLearner(Learner[KnnFit]):
     n_neighbors: int = 0  # 0: by cross-validation
 
     def fit(self, examples: Examples[Targets]) -> KnnFit:
-        labels = cast(Labels, examples.targets)
-        folds = spatial_folds(examples.coordinates, labels.strata, self.seed)
-        knn, scores = fit_knn(
-            examples.pixels, labels.classes, labels.n_classes, self.n_neighbors, folds
+        if self.n_neighbors > len(examples):
+            raise HsiError(
+                f"{self.n_neighbors} neighbours were asked for, but only {len(examples)} pixels "
+                "are labelled."
+            )
+        task = task_of(examples.targets)
+        n_neighbors = self.n_neighbors
+        scores: dict[int, float] = {}
+        if not n_neighbors:
+            folds = spatial_folds(examples.coordinates, examples.targets.strata, self.seed)
+            scores = _score_candidates(examples.pixels, task, folds)
+            n_neighbors = max(scores, key=lambda k: scores[k], default=1)
+        predictor = _predictor(examples.pixels, task, n_neighbors)
+        return KnnFit(self.features, predictor, n_neighbors, scores)
+
+
+def _predictor(pixels: Pixels, task: Task, n_neighbors: int) -> Knn | KnnRegressor:
+    if isinstance(task, Classification):
+        return Knn(
+            pixels=pixels,
+            n_neighbors=n_neighbors,
+            classes=task.labels.classes,
+            n_classes=task.labels.n_classes,
         )
-        return KnnFit(self.features, knn, knn.neighbors, scores)
+    return KnnRegressor(pixels=pixels, n_neighbors=n_neighbors, values=task.values)
+
+
+def _score_candidates(pixels: Pixels, task: Task, folds: Indices) -> dict[int, float]:
+    """Cross-validates every k that the folds leave enough pixels for, with one search a fold."""
+    fewest_train = len(folds) - np.bincount(folds).max()
+    candidates = [k for k in CANDIDATES if k <= fewest_train]
+    if not candidates:
+        return {}
+
+    def credits_in(fold: int) -> NDArray[Any]:
+        """Candidates × the fold's pixels."""
+        train = np.flatnonzero(folds != fold)
+        validation = np.flatnonzero(folds == fold)
+        validation = validation[:: math.ceil(len(validation) / MAX_VALIDATED)]
+        predictor = _predictor(pixels[train], task.subset(train), max(candidates))
+        nearest = predictor.nearest(pixels[validation])
+        truth = task.subset(validation)
+        return np.array([truth.credit(predictor.predict_from(nearest[:, :k])) for k in candidates])
+
+    by_fold = list(on_threads(credits_in, np.unique(folds).tolist()))
+    scores = np.hstack(by_fold).mean(axis=1)
+    return dict(zip(candidates, scores.tolist(), strict=True))
