@@ -1,13 +1,10 @@
 """Trains the network, with validation inside the training pixels."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -18,6 +15,7 @@ from .layers import forward
 from .layout import HIDDEN_UNITS, KERNELS, Layout
 from .network import Cnn
 from .recipes import Paper, Recipe, Tuned
+from .threads import one_thread
 
 MAX_VALIDATED = 4000
 
@@ -39,7 +37,7 @@ def fit_cnn(
 ) -> tuple[Cnn, History]:
     """`held` pixels only validate. The weights are those of the epoch that validated best."""
     recipe = Tuned() if recipe_name == "tuned" else Paper()
-    with _one_thread():
+    with one_thread():
         centre, unit = np.asarray(recipe.centre_and_unit(pixels), np.float32)
     scale = 1 / unit
     validated = np.flatnonzero(held)
@@ -60,21 +58,9 @@ def fit_cnn(
     )
     shapes = [shape for matrix in matrices for shape in (matrix, matrix[:1])]
     weights = [recipe.initial(shape, generator).to(device).requires_grad_() for shape in shapes]
-    with _one_thread():
+    with one_thread():
         best, history = _train(weights, taught, checked, recipe, epochs, generator)
     return Cnn(centre, scale, *(weight.cpu().numpy() for weight in best)), history
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The matrices are too small to share out, and one thread keeps a seed's model the same."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def _train(
