@@ -9,7 +9,8 @@ from torch import nn
 
 import hsi_processing as hsi
 from hsi_processing.io.model_file import read_model
-from hsi_processing.learning.cnn.layers import TorchCnn, forward
+from hsi_processing.learning.cnn.gpu import TorchCnn
+from hsi_processing.learning.cnn.layers import forward
 from hsi_processing.learning.cnn.layout import Layout
 
 
@@ -53,7 +54,8 @@ def test_trains_on_any_number_of_bands_and_matches_plain_torch(bands):
     inputs, plain = torch.tensor((pixels - cnn.centre) * cnn.scale), plain_network(cnn)
     expected = plain(inputs[:, None]).softmax(dim=1).detach()
     np.testing.assert_allclose(read("p.tif").reshape(-1, 4), expected, atol=1e-4)
-    np.testing.assert_allclose(TorchCnn(cnn, "cpu").probabilities(pixels), expected, atol=1e-4)
+    in_torch = TorchCnn(cnn.centre, cnn.scale, cnn.weights, device="cpu")
+    np.testing.assert_allclose(in_torch.probabilities(pixels), expected, atol=1e-4)
 
     weights = [torch.tensor(array, requires_grad=True) for array in cnn.weights]
     inputs = torch.randn(inputs.shape, generator=torch.Generator().manual_seed(0))

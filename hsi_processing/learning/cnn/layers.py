@@ -1,15 +1,12 @@
 """The network in torch, for training and for GPUs."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 
 import torch
 from torch import Tensor
 
-from ...core.arrays import Pixels
-from ...core.stage import Classifier
 from .layout import Layout
-from .network import Cnn
 
 
 @cache
@@ -43,25 +40,3 @@ class _Largest(torch.autograd.Function):
     def backward(context: torch.autograd.function.FunctionCtx, *gradients: Tensor) -> Tensor:
         responses, largest = context.saved_tensors  # type: ignore[attr-defined]
         return torch.eq(responses, largest, out=torch.empty_like(responses)).mul_(gradients[0])
-
-
-class TorchCnn(Classifier):
-    """A trained network on a GPU."""
-
-    def __init__(self, network: Cnn, device: str) -> None:
-        self.network, self.device = network, device
-
-    @property
-    def n_outputs(self) -> int:
-        return self.network.n_outputs
-
-    @cached_property
-    def _tensors(self) -> list[Tensor]:
-        arrays = self.network.centre, self.network.scale, *self.network.weights
-        return [torch.tensor(array, device=self.device) for array in arrays]
-
-    def probabilities(self, pixels: Pixels) -> Pixels:
-        centre, scale, *weights = self._tensors
-        with torch.no_grad():
-            inputs = (torch.tensor(pixels, device=self.device) - centre) * scale
-            return forward(weights, inputs).softmax(dim=1).cpu().numpy()

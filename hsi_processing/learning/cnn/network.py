@@ -66,9 +66,9 @@ class Cnn(Classifier):
     def on_device(self, device: str) -> Classifier:
         if device == "cpu":
             return self
-        from .layers import TorchCnn
+        from .gpu import TorchCnn
 
-        return TorchCnn(self, device)
+        return TorchCnn(self.centre, self.scale, self.weights, device)
 
     def _scores(self, pixels: Pixels) -> Pixels:
         """Works with pixels along the rows, where a window of bands needs no copy."""
