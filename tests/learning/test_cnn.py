@@ -18,11 +18,11 @@ def plain_network(cnn):
     """The paper's network in torch's own layers, with our weights."""
     layout = Layout.of(len(cnn.centre))
     network = nn.Sequential(
-        nn.Conv1d(1, 20, layout.length),
+        nn.Conv1d(1, 20, layout.kernel_size),
         nn.Tanh(),
-        nn.MaxPool1d(layout.pool),
+        nn.MaxPool1d(layout.pool_size),
         nn.Flatten(),
-        nn.Linear(20 * layout.windows, 100),
+        nn.Linear(20 * layout.n_windows, 100),
         nn.Tanh(),
         nn.Linear(100, cnn.n_outputs),
     )

@@ -14,20 +14,32 @@ def _shifts(layout: Layout, device: torch.device) -> Tensor:
     return torch.from_numpy(layout.shifts()).to(device)
 
 
-def forward(weights: Sequence[Tensor], inputs: Tensor, kept: Tensor | None = None) -> Tensor:
-    """Class scores. `kept` is the dropout mask of the hidden layer, while training."""
+def forward(
+    weights: Sequence[Tensor], inputs: Tensor, dropout_mask: Tensor | None = None
+) -> Tensor:
+    """Runs scaled pixels (pixels × bands) through the network, giving pixels × outputs.
+
+    While training, `dropout_mask` multiplies the hidden units.
+    """
     kernels, kernel_bias, hidden, hidden_bias, output, output_bias = weights
-    layout, count = Layout.of(inputs.shape[1]), len(inputs)
+    n_pixels, n_bands = inputs.shape
+    layout = Layout.of(n_bands)
+
     # Matrix products, with pixels along the rows, train several times as fast as `Conv1d` here.
-    windows = inputs.T.unfold(0, layout.span, layout.pool).permute(2, 0, 1).reshape(layout.span, -1)
-    shifted = (kernels @ _shifts(layout, inputs.device)).flatten(0, 1)
-    pooled = _Largest.apply((shifted @ windows).view(layout.pool, len(kernels), -1))
-    features = torch.tanh(pooled + kernel_bias[:, None]).view(-1, count)
+    windows = inputs.T.unfold(dimension=0, size=layout.span, step=layout.pool_size)
+    windows = windows.permute(2, 0, 1).reshape(layout.span, -1)  # span × (windows × pixels)
+    shifted_kernels = (kernels @ _shifts(layout, inputs.device)).flatten(end_dim=1)
+    responses = (shifted_kernels @ windows).view(layout.pool_size, len(kernels), -1)
+    pooled = _MaxPool.apply(responses)
+    features = torch.tanh(pooled + kernel_bias[:, None]).view(-1, n_pixels)
+
     units = torch.tanh(torch.addmm(hidden_bias, features.T, hidden.T))
-    return torch.addmm(output_bias, units if kept is None else units * kept, output.T)
+    if dropout_mask is not None:
+        units = units * dropout_mask
+    return torch.addmm(output_bias, units, output.T)
 
 
-class _Largest(torch.autograd.Function):
+class _MaxPool(torch.autograd.Function):
     """The maximum along the first axis. torch's own spends most of its time on indices and ties."""
 
     @staticmethod
@@ -39,4 +51,5 @@ class _Largest(torch.autograd.Function):
     @staticmethod
     def backward(context: torch.autograd.function.FunctionCtx, *gradients: Tensor) -> Tensor:
         responses, largest = context.saved_tensors  # type: ignore[attr-defined]
-        return torch.eq(responses, largest, out=torch.empty_like(responses)).mul_(gradients[0])
+        is_largest = torch.eq(responses, largest, out=torch.empty_like(responses))
+        return is_largest.mul_(gradients[0])

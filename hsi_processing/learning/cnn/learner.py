@@ -1,13 +1,15 @@
 """The network as a learner. Importing this module does not load torch."""
 
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import asdict, dataclass, replace
 
 from ...assessment.folds import validation_pixels
 from ...core.runtime import log
-from ...core.targets import Examples, Labels, Targets
+from ...core.stage import Predictor
+from ...core.targets import Examples, Targets
 from ..learner import Fit, Learner
+from ..tasks import Classification, Task, task_of
 from .history import History
+from .network import Cnn, CnnRegressor, Network
 
 
 @dataclass(frozen=True)
@@ -22,24 +24,24 @@ class CnnLearner(Learner[CnnFit]):
     device: str = "cpu"  # as torch names it
 
     def fit(self, examples: Examples[Targets]) -> CnnFit:
-        from .training import fit_cnn
+        from .training import Training
 
-        labels = cast(Labels, examples.targets)
-        held = validation_pixels(examples.coordinates, labels.strata, self.seed)
+        is_validation = validation_pixels(examples.coordinates, examples.targets.strata, self.seed)
         log.info(
             "Training on the %s, with %s pixels held back for validation.",
             self.device.upper(),
-            f"{held.sum():,}",
+            f"{is_validation.sum():,}",
         )
-        cnn, history = fit_cnn(
-            examples.pixels,
-            labels.classes,
-            labels.n_classes,
-            held,
-            self.recipe,
-            self.epochs,
-            self.device,
-            self.seed,
-        )
+        task = task_of(examples.targets)
+        training = Training(task, recipe=self.recipe, device=self.device, seed=self.seed)
+        network, history = training.run(examples.pixels, is_validation, self.epochs)
         log.info("Kept the weights of epoch %d of %d.", history.kept, len(history.epochs))
-        return CnnFit(self.features, cnn, history)
+        return CnnFit(self.features, _predictor(network, task), history)
+
+
+def _predictor(network: Network, task: Task) -> Predictor:
+    if isinstance(task, Classification):
+        return Cnn(**asdict(network))
+    weights, bias = task.in_measured_units(network.output.T, network.output_bias)
+    network = replace(network, output=weights.T, output_bias=bias)
+    return CnnRegressor(**asdict(network))

@@ -1,45 +1,34 @@
 """A trained network. On the CPU it runs in NumPy, which is faster and spares importing torch."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...core.arrays import Indices, Pixels
-from ...core.stage import Classifier
+from ...core.stage import Classifier, Regressor
 from ..softmax import softmax
-from .layout import KERNELS, Layout
+from .layout import N_KERNELS, Layout
 
-BATCH = 128  # pixels whose responses fit in the processor's cache
+BATCH_SIZE = 128  # pixels whose responses fit in the processor's cache
+ROW_PADDING = 16  # a cache line: rows a power of two apart would compete for the same lines
 
 
 @dataclass(frozen=True)
-class Cnn(Classifier):
-    """Scaling, convolution, max pooling, tanh, a hidden tanh layer and softmax.
+class Network:
+    """Scaling, convolution, max pooling, tanh, a hidden tanh layer and a linear output layer.
 
     The weights have the shapes and order of torch's `Conv1d` and `Linear`.
     """
 
-    kind = "cnn"
-    can_use_gpu = True
-    stored_fields = {
-        "centre": "centre",
-        "scale": "scale",
-        "kernels": "kernels",
-        "kernel_bias": "kernel_bias",
-        "hidden": "hidden",
-        "hidden_bias": "hidden_bias",
-        "output": "output",
-        "output_bias": "output_bias",
-    }
-
     centre: Pixels  # the network sees (pixels − centre) × scale
     scale: Pixels
-    kernels: Pixels  # kernels × length
+    kernels: Pixels  # kernels × kernel size
     kernel_bias: Pixels
     hidden: Pixels  # hidden units × (kernels × windows)
     hidden_bias: Pixels
-    output: Pixels  # classes × hidden units
+    output: Pixels  # outputs × hidden units
     output_bias: Pixels
 
     @property
@@ -57,11 +46,74 @@ class Cnn(Classifier):
             self.output_bias,
         ]
 
+    def outputs(self, pixels: Pixels) -> Pixels:
+        """Runs pixels (pixels × bands) through the network, giving pixels × outputs."""
+        outputs = self._hidden_units(pixels).swapaxes(1, 2) @ self.output.T
+        return outputs.reshape(-1, self.n_outputs)[: len(pixels)] + self.output_bias
+
+    def _hidden_units(self, pixels: Pixels) -> Pixels:
+        """The hidden layer's activations: batches × units × `BATCH_SIZE`, the last batch padded.
+
+        Pixels run along the rows, where a window of bands needs no copy.
+        """
+        n_pixels, n_bands = pixels.shape
+        n_batches = math.ceil(n_pixels / BATCH_SIZE)
+        n_units = len(self.hidden)
+        layout = Layout.of(n_bands)
+
+        # The weights, rearranged to suit `pooled` below.
+        shifted_kernels = (self.kernels @ layout.shifts()).reshape(-1, layout.span)
+        kernel_bias = np.repeat(self.kernel_bias[:, None], BATCH_SIZE, axis=1)
+        by_kernel = self.hidden.reshape(n_units, N_KERNELS, layout.n_windows)
+        hidden = by_kernel.swapaxes(1, 2).reshape(n_units, -1)
+
+        # Buffers that every batch reuses, and views of them.
+        bands = np.empty((n_bands, BATCH_SIZE), np.float32)
+        windows = sliding_window_view(bands, layout.span, axis=0)[:: layout.pool_size]
+        windows = windows.swapaxes(1, 2)
+        responses = np.empty(
+            (layout.n_windows, layout.pool_size, N_KERNELS, BATCH_SIZE), np.float32
+        )
+        pooled = np.empty((layout.n_windows, N_KERNELS, BATCH_SIZE), np.float32)
+
+        centred = np.zeros((n_bands, n_batches * BATCH_SIZE + ROW_PADDING), np.float32)
+        np.subtract(pixels.T, self.centre[:, None], out=centred[:, :n_pixels])
+        units = np.empty((n_batches, n_units, BATCH_SIZE), np.float32)
+        for batch in range(n_batches):
+            start = batch * BATCH_SIZE
+            np.multiply(centred[:, start : start + BATCH_SIZE], self.scale[:, None], out=bands)
+            np.matmul(shifted_kernels, windows, out=responses.reshape(len(pooled), -1, BATCH_SIZE))
+            # tanh never falls, so pooling first gives the same for a fraction of the work.
+            np.maximum.reduce(responses, axis=1, out=pooled)
+            pooled += kernel_bias
+            np.tanh(pooled, out=pooled)
+            np.matmul(hidden, pooled.reshape(-1, BATCH_SIZE), out=units[batch])
+        units += self.hidden_bias[:, None]
+        return np.tanh(units, out=units)
+
+
+@dataclass(frozen=True)
+class Cnn(Network, Classifier):
+    """A network with one output for each class."""
+
+    kind = "cnn"
+    can_use_gpu = True
+    stored_fields = {
+        "centre": "centre",
+        "scale": "scale",
+        "kernels": "kernels",
+        "kernel_bias": "kernel_bias",
+        "hidden": "hidden",
+        "hidden_bias": "hidden_bias",
+        "output": "output",
+        "output_bias": "output_bias",
+    }
+
     def probabilities(self, pixels: Pixels) -> Pixels:
-        return softmax(self._scores(pixels))
+        return softmax(self.outputs(pixels))
 
     def predict(self, pixels: Pixels) -> Indices:
-        return self._scores(pixels).argmax(axis=1)
+        return self.outputs(pixels).argmax(axis=1)
 
     def on_device(self, device: str) -> Classifier:
         if device == "cpu":
@@ -70,30 +122,10 @@ class Cnn(Classifier):
 
         return TorchCnn(self.centre, self.scale, self.weights, device)
 
-    def _scores(self, pixels: Pixels) -> Pixels:
-        """Works with pixels along the rows, where a window of bands needs no copy."""
-        layout, count = Layout.of(len(self.centre)), len(pixels)
-        shifted = (self.kernels @ layout.shifts()).reshape(-1, layout.span)
-        weights = (
-            self.hidden.reshape(-1, KERNELS, layout.windows)
-            .transpose(0, 2, 1)
-            .reshape(len(self.hidden), -1)
-        )
-        bands = np.empty((len(self.centre), BATCH), np.float32)
-        windows = sliding_window_view(bands, layout.span, axis=0)[:: layout.pool].swapaxes(1, 2)
-        responses = np.empty((layout.windows, layout.pool, KERNELS, BATCH), np.float32)
-        pooled = np.empty((layout.windows, KERNELS, BATCH), np.float32)
-        bias = np.repeat(self.kernel_bias[:, None], BATCH, axis=1)
-        hidden = np.empty((-(-count // BATCH), len(weights), BATCH), np.float32)
-        scaled = np.zeros((len(self.centre), hidden.shape[0] * BATCH + 16), np.float32)
-        np.subtract(pixels.T, self.centre[:, None], out=scaled[:, :count])
-        for batch, start in enumerate(range(0, count, BATCH)):
-            np.multiply(scaled[:, start : start + BATCH], self.scale[:, None], out=bands)
-            np.matmul(shifted, windows, out=responses.reshape(layout.windows, -1, BATCH))
-            # tanh never falls, so pooling first gives the same for a fraction of the work.
-            np.maximum.reduce(responses, axis=1, out=pooled)
-            pooled += bias
-            np.matmul(weights, np.tanh(pooled, out=pooled).reshape(-1, BATCH), out=hidden[batch])
-        hidden += self.hidden_bias[:, None]
-        scores = np.tanh(hidden, out=hidden).swapaxes(1, 2) @ self.output.T
-        return scores.reshape(-1, self.n_outputs)[:count] + self.output_bias
+
+@dataclass(frozen=True)
+class CnnRegressor(Network, Regressor):
+    """A network with one output for each quantity, in its measured unit."""
+
+    def predict(self, pixels: Pixels) -> Pixels:
+        return self.outputs(pixels)

@@ -6,111 +6,125 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 
 from ...core.arrays import Indices, Mask, Pixels
 from ...core.runtime import progress
+from ..tasks import Task
 from .history import Epoch, History
 from .layers import forward
-from .layout import HIDDEN_UNITS, KERNELS, Layout
-from .network import Cnn
-from .recipes import Paper, Recipe, Tuned
+from .layout import N_HIDDEN_UNITS, Layout
+from .network import Network
+from .objectives import objective_of
+from .recipes import RECIPES
 from .threads import one_thread
 
-MAX_VALIDATED = 4000
+MAX_VALIDATED = 4000  # pixels; they are all scored after every epoch
+VALIDATION_BATCH_SIZE = 256  # keeps the convolution's temporaries small
+FULL_EPOCH_BATCHES = 150  # patience is counted in epochs of at least so many steps
 
 
-class Examples(NamedTuple):
-    inputs: Tensor
-    classes: Tensor
+class _Dataset(NamedTuple):
+    inputs: Tensor  # pixels × bands, scaled
+    targets: Tensor
 
 
-def fit_cnn(
-    pixels: Pixels,
-    classes: Indices,
-    n_classes: int,
-    held: Mask,
-    recipe_name: str,
-    epochs: int,
-    device: str,
-    seed: int,
-) -> tuple[Cnn, History]:
-    """`held` pixels only validate. The weights are those of the epoch that validated best."""
-    recipe = Tuned() if recipe_name == "tuned" else Paper()
-    with one_thread():
-        centre, unit = np.asarray(recipe.centre_and_unit(pixels), np.float32)
-    scale = 1 / unit
-    validated = np.flatnonzero(held)
-    taught, checked = (
-        Examples(
-            *(
-                torch.from_numpy(array).to(device)
-                for array in ((pixels[which] - centre) * scale, classes[which])
-            )
-        )
-        for which in (~held, validated[:: len(validated) // MAX_VALIDATED + 1])
-    )
-    layout, generator = Layout.of(pixels.shape[1]), torch.Generator().manual_seed(seed)
-    matrices = (
-        (KERNELS, layout.length),
-        (HIDDEN_UNITS, KERNELS * layout.windows),
-        (n_classes, HIDDEN_UNITS),
-    )
-    shapes = [shape for matrix in matrices for shape in (matrix, matrix[:1])]
-    weights = [recipe.initial(shape, generator).to(device).requires_grad_() for shape in shapes]
-    with one_thread():
-        best, history = _train(weights, taught, checked, recipe, epochs, generator)
-    return Cnn(centre, scale, *(weight.cpu().numpy() for weight in best)), history
+class _Scores(NamedTuple):
+    loss: float
+    accuracy: float
 
 
-def _train(
-    weights: list[Tensor],
-    taught: Examples,
-    checked: Examples,
-    recipe: Recipe,
-    epochs: int,
-    generator: torch.Generator,
-) -> tuple[list[Tensor], History]:
-    count, device = len(taught.classes), taught.inputs.device
-    batches = math.ceil(count / recipe.batch_size)
-    epochs = epochs or recipe.default_epochs(batches)
-    # With few pixels an epoch is only a few steps, so patience is counted in full-sized epochs.
-    patience = recipe.patience * max(150 / batches, 1)
-    records: list[Epoch] = []
-    best, best_epoch = weights, 0
-    for epoch in range(epochs):
-        losses, hits = [], []
-        order = torch.randperm(count, generator=generator).to(device)
-        for step, batch in enumerate(order.tensor_split(batches)):
-            kept = torch.rand((len(batch), HIDDEN_UNITS), generator=generator) >= recipe.dropout
-            scores = forward(weights, taught.inputs[batch], kept.to(device) / (1 - recipe.dropout))
-            loss = cross_entropy(
-                scores, taught.classes[batch], label_smoothing=recipe.label_smoothing
-            )
+class Training:
+    """One run of a recipe on a task. It holds the run's random state, so it cannot be reused."""
+
+    def __init__(self, task: Task, *, recipe: str, device: str, seed: int) -> None:
+        self._recipe = RECIPES[recipe]()
+        self._objective = objective_of(task, self._recipe.label_smoothing)
+        self._device = device
+        self._generator = torch.Generator().manual_seed(seed)
+
+    def run(self, pixels: Pixels, is_validation: Mask, n_epochs: int) -> tuple[Network, History]:
+        """Fits a network to the task's pixels (pixels × bands), less those that only validate.
+
+        It has the weights of the epoch that validated best. With 0 epochs, the recipe decides.
+        """
+        train_rows = np.flatnonzero(~is_validation)
+        validation_rows = np.flatnonzero(is_validation)
+        validation_rows = validation_rows[:: len(validation_rows) // MAX_VALIDATED + 1]
+        with one_thread():  # the matrices are too small to share out
+            centre, unit = np.asarray(self._recipe.centre_and_unit(pixels), np.float32)
+            scale = 1 / unit
+
+            def dataset(rows: Indices) -> _Dataset:
+                inputs = torch.from_numpy((pixels[rows] - centre) * scale)
+                targets = torch.from_numpy(self._objective.targets[rows])
+                return _Dataset(inputs.to(self._device), targets.to(self._device))
+
+            weights, history = self._fit(dataset(train_rows), dataset(validation_rows), n_epochs)
+        arrays = [weight.cpu().numpy() for weight in weights]
+        return Network(centre, scale, *arrays), history
+
+    def _fit(
+        self, train: _Dataset, validation: _Dataset, n_epochs: int
+    ) -> tuple[list[Tensor], History]:
+        n_pixels, n_bands = train.inputs.shape
+        n_batches = math.ceil(n_pixels / self._recipe.batch_size)
+        n_epochs = n_epochs or self._recipe.default_epochs(n_batches)
+        patience = self._recipe.patience * max(FULL_EPOCH_BATCHES / n_batches, 1)
+        weights = self._initial_weights(n_bands)
+        epochs: list[Epoch] = []
+        best_weights = weights
+        best_epoch = 0
+        for epoch in range(n_epochs):
+            schedule = [(epoch + (step + 0.5) / n_batches) / n_epochs for step in range(n_batches)]
+            train_scores = self._train_epoch(weights, train, schedule)
+            validation_scores = self._validate(weights, validation)
+            epochs.append(Epoch(*train_scores, *validation_scores))
+            # No NaN is worse, so without validation pixels the last epoch is kept.
+            is_worse = validation_scores.loss > epochs[best_epoch].validation_loss
+            if not is_worse:
+                best_weights = [weight.detach().clone() for weight in weights]
+                best_epoch = epoch
+            progress((epoch + 1) / n_epochs)
+            if epoch - best_epoch >= patience:
+                break
+        return best_weights, History(epochs, kept=best_epoch + 1)
+
+    def _initial_weights(self, n_bands: int) -> list[Tensor]:
+        shapes = Layout.of(n_bands).weight_shapes(self._objective.n_outputs)
+        weights = [self._recipe.initial_weights(shape, self._generator) for shape in shapes]
+        return [weight.to(self._device).requires_grad_() for weight in weights]
+
+    def _train_epoch(
+        self, weights: list[Tensor], train: _Dataset, schedule: list[float]
+    ) -> _Scores:
+        """Updates the weights once per batch. `schedule` has the share of the run done at each."""
+        order = torch.randperm(len(train.inputs), generator=self._generator).to(self._device)
+        losses = []
+        credit = []
+        for batch, done in zip(order.tensor_split(len(schedule)), schedule, strict=True):
+            targets = train.targets[batch]
+            outputs = forward(weights, train.inputs[batch], self._dropout_mask(len(batch)))
+            loss = self._objective.loss(outputs, targets)
             gradients = torch.autograd.grad(loss, weights)
             with torch.no_grad():
-                recipe.update(weights, list(gradients), (epoch + (step + 0.5) / batches) / epochs)
+                self._recipe.update(weights, list(gradients), done)
                 losses.append(loss.detach())
-                hits.append(scores.argmax(dim=1) == taught.classes[batch])
-        records.append(
-            Epoch(
-                float(torch.stack(losses).mean()),
-                float(torch.cat(hits).float().mean()),
-                *_validate(weights, checked, recipe),
-            )
+                credit.append(self._objective.credit(outputs, targets))
+        return _Scores(
+            loss=float(torch.stack(losses).mean()), accuracy=float(torch.cat(credit).mean())
         )
-        if not records[-1].validation_loss > records[best_epoch].validation_loss:  # or none is held
-            best, best_epoch = [weight.detach().clone() for weight in weights], epoch
-        progress((epoch + 1) / epochs)
-        if epoch - best_epoch >= patience:
-            break
-    return best, History(records, best_epoch + 1)
 
+    def _dropout_mask(self, n_pixels: int) -> Tensor:
+        dropout = self._recipe.dropout
+        is_kept = torch.rand((n_pixels, N_HIDDEN_UNITS), generator=self._generator) >= dropout
+        return is_kept.to(self._device) / (1 - dropout)
 
-def _validate(weights: list[Tensor], checked: Examples, recipe: Recipe) -> tuple[float, float]:
-    if not len(checked.classes):
-        return math.nan, math.nan
-    with torch.no_grad():
-        scores = torch.cat([forward(weights, part) for part in checked.inputs.split(256)])
-        loss = cross_entropy(scores, checked.classes, label_smoothing=recipe.label_smoothing)
-        return float(loss), float((scores.argmax(dim=1) == checked.classes).float().mean())
+    def _validate(self, weights: list[Tensor], validation: _Dataset) -> _Scores:
+        if not len(validation.inputs):
+            return _Scores(loss=math.nan, accuracy=math.nan)
+        with torch.no_grad():
+            batches = validation.inputs.split(VALIDATION_BATCH_SIZE)
+            outputs = torch.cat([forward(weights, batch) for batch in batches])
+            loss = self._objective.loss(outputs, validation.targets)
+            credit = self._objective.credit(outputs, validation.targets)
+        return _Scores(loss=float(loss), accuracy=float(credit.mean()))
