@@ -14,8 +14,8 @@ from ..features.views import Bases, Part, View
 from ..learning.knn import Knn
 from ..learning.softmax import Softmax
 from ..materials.unmixing import fit_abundances
-from .graph import graph_clusters
-from .kmeans import Centres, best_of, lloyd
+from .graph import spectral_clusters
+from .kmeans import Centres, best_kmeans, lloyd
 from .seeding import dbndi
 from .silhouette import Silhouettes
 
@@ -64,10 +64,10 @@ def fit_clusters(scene: Scene, bases: Bases, count: int, seed: int) -> Clusterin
         count = max(k for k, score in evidence.items() if score >= good or k == 2)
     with phase(0.7, 0.9):
         fits = list(
-            on_threads(lambda view: Centres(best_of(pixels[view], count, seed).centres), COMPARED)
+            on_threads(lambda view: Centres(best_kmeans(pixels[view], count, seed).centres), COMPARED)
         )
     centres = dict(zip(COMPARED, fits, strict=True))
-    scores = {view: judges[view].of(centres[view].predict(pixels[view])) for view in COMPARED}
+    scores = {view: judges[view].score(centres[view].predict(pixels[view])) for view in COMPARED}
 
     # Smoothing tightens any clusters, so it has to make clear ones to be believed.
     view = max(
@@ -79,7 +79,7 @@ def fit_clusters(scene: Scene, bases: Bases, count: int, seed: int) -> Clusterin
         view = REGIONS
     own, last = pixels[view], list[Stage]()
     if view not in (PLAIN, WHITENED):
-        clusters, method = graph_clusters(own, count, seed), "spectral clustering"
+        clusters, method = spectral_clusters(own, count, seed), "spectral clustering"
         n_neighbors = min(VOTERS, len(own))
         last.append(Knn(pixels=own, n_neighbors=n_neighbors, classes=clusters, n_classes=count))
     else:
@@ -93,7 +93,7 @@ def fit_clusters(scene: Scene, bases: Bases, count: int, seed: int) -> Clusterin
     return Clustering(
         [*bases.stages(bases.weights(view)), *last],
         f"{method} of {view.name}",
-        Silhouettes(own).of(clusters),
+        Silhouettes(own).score(clusters),
         evidence,
     )
 
@@ -103,7 +103,7 @@ def _evidence(pixels: dict[View, Pixels], judges: dict[View, Silhouettes]) -> di
         scores = []
         for view, judge in judges.items():
             some = pixels[view][:: len(pixels[view]) // 1200 + 1]
-            score = judge.of(Centres(lloyd(some, dbndi(some, count)).centres).predict(pixels[view]))
+            score = judge.score(Centres(lloyd(some, dbndi(some, count)).centres).predict(pixels[view]))
             scores.append(score if view in (PLAIN, WHITENED) or score > CLEAR else 0)
         return max(scores)
 

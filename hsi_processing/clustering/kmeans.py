@@ -1,13 +1,12 @@
-"""Lloyd's k-means on every pixel of a scene."""
+"""Lloyd's k-means, on pixels in memory or on every pixel of a scene."""
 
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Indices, Pixels, Vector
 from ..core.block import Block
 from ..core.errors import HsiError
 from ..core.runtime import phase, progress, settings
@@ -15,28 +14,34 @@ from ..core.scene import Scene
 from ..core.stage import Classifier
 from ..numerics.distances import squared_distances
 from ..numerics.moments import group_sums
-from .seeding import initial_centres
+from .seeding import dbndi, initial_centres
 
-MAX_ITERATIONS = 500
+MAX_ITERATIONS = 500  # a guard: rounding could keep a pixel changing sides for ever
+HALFWAY_ITERATIONS = 40  # where the progress bar is half full, as the total is unknown
+N_RESTARTS = 4  # from k-means++, in case DBNDI's one start ends in a poor minimum
+MIN_PIXELS_PER_CLUSTER = 40  # in a sample, on average, so that its means are steady
 HELD_VALUES = 16_000_000  # a scene up to this size is iterated on in memory, to the end
 SAMPLE_VALUES = 6_000_000  # a larger one starts from a sample of this size,
 MAX_PASSES = 8  # and is then passed over at most so often,
-SETTLED = 5e-4  # until a further pass promises less than this share of the SSE
+TOLERANCE = 5e-4  # until a further pass promises less than this share of the inertia
+EPSILON = np.float32(1e-37)  # a pixel may lie exactly on a centre
 
 
 @dataclass(frozen=True)
 class Centres(Classifier):
+    """Gives each pixel the cluster of its nearest centre."""
+
     kind = "centres"
     stored_fields = {"centres": "centres"}
 
-    centres: Pixels
+    centres: Pixels  # clusters × features
 
     @property
     def n_outputs(self) -> int:
         return len(self.centres)
 
     def predict(self, pixels: Pixels) -> Indices:
-        middle = self.centres.mean(axis=0)
+        middle = self.centres.mean(axis=0)  # distances about it keep their precision
         centres = self.centres - middle
         closeness = (pixels - middle) @ centres.T
         closeness -= (centres**2).sum(axis=1) / 2
@@ -45,110 +50,152 @@ class Centres(Classifier):
     def probabilities(self, pixels: Pixels) -> Pixels:
         """The memberships of fuzzy c-means: inverse squared distances, summing to one."""
         middle = self.centres.mean(axis=0)
-        squares = squared_distances(pixels - middle, self.centres - middle) + np.float32(1e-37)
+        squares = squared_distances(pixels - middle, self.centres - middle) + EPSILON
         shares = squares.min(axis=1, keepdims=True) / squares
         return shares / shares.sum(axis=1, keepdims=True)
 
 
-class Fit(NamedTuple):
-    centres: Pixels
-    sse: float
+class KMeansFit(NamedTuple):
+    centres: Pixels  # clusters × features
+    sse: float  # the inertia: the pixels' summed squared distances to their centres
     iterations: int
 
 
-def fit_kmeans(scene: Scene, count: int, init: str, seed: int) -> Fit:
-    held = scene.n_pixels * (scene.n_features + count) <= HELD_VALUES
-    size = scene.n_pixels if held else max(SAMPLE_VALUES // (scene.n_features + count), 40 * count)
+def fit_kmeans(scene: Scene, n_clusters: int, init: str, seed: int) -> KMeansFit:
+    """Clusters all valid pixels of a scene, from the start that `initial_centres` gives."""
+    values_per_pixel = scene.n_features + n_clusters
+    fits_in_memory = scene.n_pixels * values_per_pixel <= HELD_VALUES
+    if fits_in_memory:
+        sample_size = scene.n_pixels
+    else:
+        sample_size = max(SAMPLE_VALUES // values_per_pixel, MIN_PIXELS_PER_CLUSTER * n_clusters)
+    # DBNDI promises one map, so its sample does not depend on the seed either.
+    sample_seed = 0 if init == "dbndi" else seed
     with phase(0, 0.1):
-        # DBNDI promises one map, so its sample does not depend on the seed either.
-        pixels = scene.sample(size, 0 if init == "dbndi" else seed).pixels
-    if len(pixels) < count:
-        raise HsiError(f"{len(pixels)} valid pixels cannot make {count} clusters: ask for fewer.")
+        pixels = scene.sample(sample_size, sample_seed).pixels
+    require_pixels(len(pixels), n_clusters)
     with phase(0.1, 0.5):
-        fit = lloyd(pixels, initial_centres(pixels, count, init, seed))
-    return fit if held else _refine(scene, fit)
+        fit = lloyd(pixels, initial_centres(pixels, n_clusters, init, seed))
+    return fit if fits_in_memory else _refine(scene, fit)
 
 
-def best_of(pixels: Pixels, count: int, seed: int, restarts: int = 4) -> Fit:
-    """The lowest SSE from DBNDI's start and some of k-means++."""
-    starts = [
-        initial_centres(pixels, count, "kmeans++" if turn else "dbndi", seed * restarts + turn)
-        for turn in range(restarts + 1)
-    ]
+def require_pixels(n_pixels: int, n_clusters: int) -> None:
+    if n_pixels < n_clusters:
+        raise HsiError(f"{n_pixels} valid pixels cannot make {n_clusters} clusters: ask for fewer.")
+
+
+def best_kmeans(pixels: Pixels, n_clusters: int, seed: int) -> KMeansFit:
+    """Clusters pixels from DBNDI's start and some of k-means++, keeping the lowest inertia."""
+    starts = [dbndi(pixels, n_clusters)]
+    for restart in range(1, N_RESTARTS + 1):
+        own_seed = seed * N_RESTARTS + restart
+        starts.append(initial_centres(pixels, n_clusters, init="kmeans++", seed=own_seed))
     with settings(on_progress=None):
-        return min((lloyd(pixels, start) for start in starts), key=lambda fit: fit.sse)
+        fits = [lloyd(pixels, start) for start in starts]
+    return min(fits, key=lambda fit: fit.sse)
 
 
-def lloyd(pixels: Pixels, start: Pixels) -> Fit:
-    """Iterates until no pixel changes cluster.
+def lloyd(pixels: Pixels, start: Pixels) -> KMeansFit:
+    """Moves the centres `start` (clusters × features) until no pixel changes cluster.
 
     A pixel is looked at again only when the centres have moved far enough to use up its margin
     over the second-nearest one (Hamerly 2010), and sums are updated by the pixels that changed.
     """
+    n_clusters = len(start)
     middle = pixels.mean(axis=0, dtype=np.float64).astype(np.float32)
-    pixels, centres = pixels - middle, (start - middle).astype(np.float32)
-    count = len(centres)
-    labels, margins = _nearest_two(pixels, centres)
-    sums = group_sums(pixels, labels, count)
-    iterations = 0
-    while iterations < MAX_ITERATIONS:
-        iterations += 1
-        progress(iterations / (iterations + 40))
-        sizes = np.bincount(labels, minlength=count)
-        moved = (sums / np.maximum(sizes, 1)[:, None]).astype(np.float32)
-        if not sizes.all():  # an empty cluster starts again at the worst-served pixel
-            errors = ((pixels - moved[labels]) ** 2).sum(axis=1)
-            moved[sizes == 0] = pixels[np.argsort(-errors)[: (sizes == 0).sum()]]
-        shifts, centres = np.linalg.norm(moved - centres, axis=1), moved
-        margins -= (shifts + shifts.max())[labels]
+    pixels = pixels - middle
+    centres = (start - middle).astype(np.float32)
+    clusters, margins = _assign(pixels, centres)
+    sums = group_sums(pixels, clusters, n_clusters)
+    for iteration in range(1, MAX_ITERATIONS + 1):
+        progress(iteration / (iteration + HALFWAY_ITERATIONS))
+        previous = centres
+        centres = _cluster_means(pixels, clusters, sums)
+        shifts = np.linalg.norm(centres - previous, axis=1)
+        margins -= (shifts + shifts.max())[clusters]
+
         doubtful = np.flatnonzero(margins <= 0)
-        nearest, margins[doubtful] = _nearest_two(pixels[doubtful], centres)
-        differs = nearest != labels[doubtful]
-        if not differs.any():
+        nearest, new_margins = _assign(pixels[doubtful], centres)
+        margins[doubtful] = new_margins
+        has_changed = nearest != clusters[doubtful]
+        if not has_changed.any():
             break
-        changed = doubtful[differs]
-        sums -= group_sums(pixels[changed], labels[changed], count)
-        labels[changed] = nearest[differs]
-        sums += group_sums(pixels[changed], labels[changed], count)
-    pixels -= centres[labels]
-    sse = np.einsum("ij,ij->i", pixels, pixels).sum(dtype=np.float64)
-    return Fit(centres + middle, float(sse), iterations + 1)
+
+        changed = doubtful[has_changed]
+        sums -= group_sums(pixels[changed], clusters[changed], n_clusters)
+        clusters[changed] = nearest[has_changed]
+        sums += group_sums(pixels[changed], clusters[changed], n_clusters)
+    pixels -= centres[clusters]
+    inertia = np.einsum("ij,ij->i", pixels, pixels).sum(dtype=np.float64)
+    # The first assignment counts as an iteration too.
+    return KMeansFit(centres + middle, sse=float(inertia), iterations=iteration + 1)
 
 
-def _nearest_two(pixels: Pixels, centres: Pixels) -> tuple[Indices, Pixels]:
+def _assign(pixels: Pixels, centres: Pixels) -> tuple[Indices, Pixels]:
     """Each pixel's nearest centre, and how much farther the second-nearest is."""
     squares = squared_distances(centres, pixels)
-    labels, columns = squares.argmin(axis=0), np.arange(len(pixels))
-    nearest = squares[labels, columns]
-    squares[labels, columns] = np.inf
-    return labels, np.sqrt(squares.min(axis=0)) - np.sqrt(nearest)
+    clusters = squares.argmin(axis=0)
+    own_centre = (clusters, np.arange(len(pixels)))
+    to_nearest = np.sqrt(squares[own_centre])
+    squares[own_centre] = np.inf
+    to_second = np.sqrt(squares.min(axis=0))
+    return clusters, to_second - to_nearest
 
 
-def _refine(scene: Scene, fit: Fit) -> Fit:
+def _cluster_means(pixels: Pixels, clusters: Indices, sums: Vector) -> Pixels:
+    """New centres from each cluster's sum. Empty ones start again at the worst-served pixels."""
+    sizes = np.bincount(clusters, minlength=len(sums))
+    means = (sums / np.maximum(sizes, 1)[:, None]).astype(np.float32)
+    if not sizes.all():
+        empty = np.flatnonzero(sizes == 0)
+        errors = ((pixels - means[clusters]) ** 2).sum(axis=1)
+        worst_served = np.argsort(-errors)[: len(empty)]
+        means[empty] = pixels[worst_served]
+    return means
+
+
+class _Totals(NamedTuple):
+    """What an iteration needs to know of some pixels. Each has a row for each cluster."""
+
+    sizes: Vector
+    inertias: Vector
+    offsets: Vector  # the sum of (pixel − centre)
+
+    def merge(self, other: "_Totals") -> "_Totals":
+        return _Totals(
+            self.sizes + other.sizes, self.inertias + other.inertias, self.offsets + other.offsets
+        )
+
+
+def _refine(scene: Scene, fit: KMeansFit) -> KMeansFit:
+    """Goes on from a sample's fit, with one pass over the whole scene for each iteration."""
     centres = fit.centres
-    for done in range(MAX_PASSES):
-        with phase(1 - 0.5 ** (done + 1), 1 - 0.5 ** (done + 2)):
-            totals = reduce(np.add, scene.map(partial(_block_totals, centres=centres)))
-        sizes, sse = totals[:, 0], totals[:, 1].sum()
-        fit = Fit(centres, float(sse), fit.iterations + 1)
-        steps = totals[:, 2:] / np.maximum(sizes, 1)[:, None]
-        if done and sizes @ (steps**2).sum(axis=1) <= SETTLED * sse:
+    for n_done in range(MAX_PASSES):
+        remaining = 0.5 ** (n_done + 1)  # of the progress bar, of which each pass fills half
+        with phase(1 - remaining, 1 - remaining / 2):
+            totals = scene.reduce(partial(_block_totals, centres=centres))
+        fit = KMeansFit(centres, sse=float(totals.inertias.sum()), iterations=fit.iterations + 1)
+        steps = totals.offsets / np.maximum(totals.sizes, 1)[:, None]
+        promised_gain = totals.sizes @ (steps**2).sum(axis=1)
+        if n_done > 0 and promised_gain <= TOLERANCE * fit.sse:
             break
         centres = (centres + steps).astype(np.float32)
     return fit
 
 
-def _block_totals(block: Block, centres: Pixels) -> NDArray[np.float64]:
-    """For each cluster: its size, its SSE, and its pixels' summed offsets from its centre."""
-    count, middle = len(centres), centres.mean(axis=0)
+def _block_totals(block: Block, centres: Pixels) -> _Totals:
+    n_clusters = len(centres)
+    middle = centres.mean(axis=0)
     centres = centres - middle
-    totals = np.zeros((count, 2 + centres.shape[1]))
+    sizes = np.zeros(n_clusters)
+    inertias = np.zeros(n_clusters)
+    sums = np.zeros(centres.shape)
     for chunk in block.chunks():
-        chunk = chunk - middle
-        squares = squared_distances(chunk, centres)
-        labels = squares.argmin(axis=1)
-        totals[:, 0] += np.bincount(labels, minlength=count)
-        totals[:, 1] += np.bincount(labels, squares[np.arange(len(chunk)), labels], count)
-        totals[:, 2:] += group_sums(chunk, labels, count)
-    totals[:, 2:] -= totals[:, :1] * centres
-    return totals
+        pixels = chunk - middle
+        squares = squared_distances(pixels, centres)
+        clusters = squares.argmin(axis=1)
+        errors = squares[np.arange(len(pixels)), clusters]
+        sizes += np.bincount(clusters, minlength=n_clusters)
+        inertias += np.bincount(clusters, weights=errors, minlength=n_clusters)
+        sums += group_sums(pixels, clusters, n_clusters)
+    return _Totals(sizes, inertias, offsets=sums - sizes[:, None] * centres)

@@ -1,47 +1,64 @@
-"""Where k-means starts."""
+"""Where k-means starts. Each function picks centres (clusters × features) among the pixels."""
 
 import numpy as np
 
-from ..core.arrays import Pixels
+from ..core.arrays import Indices, Pixels
 from ..numerics.distances import squared_distances
 
-DBNDI_PIXELS = 2000
+DBNDI_PIXELS = 2000  # candidates; the distances between all of them are held at once
+DBNDI_PIXELS_PER_CLUSTER = 8  # at least, so that each cluster still has a density
+NEIGHBOURHOODS_PER_CLUSTER = 4  # a density's radius takes in a quarter of an average cluster
+MIN_RELATIVE_RADIUS = 1e-6  # of the largest distance, because most pixels may be the same
 
 
-def dbndi(pixels: Pixels, count: int) -> Pixels:
-    """Dense pixels that lie far apart: our reconstruction of Zhang and Jiang's (2010) DBNDI."""
-    size = min(max(DBNDI_PIXELS, 8 * count), len(pixels))
-    candidates = pixels[np.linspace(0, len(pixels) - 1, size).astype(np.int64)]
+def initial_centres(pixels: Pixels, n_clusters: int, init: str, seed: int) -> Pixels:
+    """Picks centres by the method `init`: "dbndi", "random" or "kmeans++"."""
+    if init == "dbndi":
+        return dbndi(pixels, n_clusters)
+    generator = np.random.default_rng(seed)
+    if init == "random":
+        return pixels[generator.choice(len(pixels), n_clusters, replace=False)]
+    return kmeans_plus_plus(pixels, n_clusters, generator)
+
+
+def dbndi(pixels: Pixels, n_clusters: int) -> Pixels:
+    """Picks dense pixels that lie far apart: our reconstruction of Zhang and Jiang (2010)."""
+    n_candidates = min(max(DBNDI_PIXELS, DBNDI_PIXELS_PER_CLUSTER * n_clusters), len(pixels))
+    candidates = pixels[np.linspace(0, len(pixels) - 1, n_candidates).astype(np.int64)]
     centred = candidates - candidates.mean(axis=0, dtype=np.float64)
     distances = np.sqrt(squared_distances(centred, centred))
-    neighbour = min(max(size // (4 * count), 1), size - 1)
-    radius = np.median(np.partition(distances, neighbour, axis=1)[:, neighbour])
-    radius = max(radius, distances.max() * 1e-6) or 1.0  # most pixels may be the same
-    density = np.maximum(1 - distances / radius, 0).sum(axis=1)
+    density = _density(distances, n_clusters)
     chosen = [density.argmax()]
-    while len(chosen) < count:
-        chosen.append((np.sqrt(density) * distances[chosen].min(axis=0)).argmax())
+    while len(chosen) < n_clusters:
+        to_nearest_centre = distances[chosen].min(axis=0)
+        chosen.append((np.sqrt(density) * to_nearest_centre).argmax())
     return candidates[chosen]
 
 
-def initial_centres(pixels: Pixels, count: int, init: str, seed: int) -> Pixels:
-    if init == "dbndi":
-        return dbndi(pixels, count)
-    generator = np.random.default_rng(seed)
-    if init == "random":
-        return pixels[generator.choice(len(pixels), count, replace=False)]
-    return pixels[_kmeans_plus_plus(pixels - pixels.mean(axis=0), count, generator)]
+def _density(distances: Pixels, n_clusters: int) -> Pixels:
+    """Each pixel's density under a triangular kernel, from distances (pixels × pixels)."""
+    n_neighbors = max(len(distances) // (NEIGHBOURHOODS_PER_CLUSTER * n_clusters), 1)
+    n_neighbors = min(n_neighbors, len(distances) - 1)
+    reaches = np.partition(distances, n_neighbors, axis=1)[:, n_neighbors]
+    radius = max(np.median(reaches), distances.max() * MIN_RELATIVE_RADIUS) or 1.0
+    return np.maximum(1 - distances / radius, 0).sum(axis=1)
 
 
-def _kmeans_plus_plus(pixels: Pixels, count: int, generator: np.random.Generator) -> list[int]:
-    """The greedy kind. scikit-learn has it too, but importing that takes longer than clustering."""
+def kmeans_plus_plus(pixels: Pixels, n_clusters: int, generator: np.random.Generator) -> Pixels:
+    """Picks by greedy k-means++. Importing scikit-learn's takes longer than clustering."""
+    centred = pixels - pixels.mean(axis=0)
+
+    def squares_from(rows: Indices | list[int]) -> Pixels:
+        return squared_distances(centred[rows], centred)
+
+    n_local_trials = 2 + int(np.log(n_clusters))  # as in scikit-learn
     chosen = [int(generator.integers(len(pixels)))]
-    nearest = squared_distances(pixels[chosen], pixels)[0]
-    while len(chosen) < count:
-        odds = np.cumsum(nearest, dtype=np.float64)
-        tried = np.searchsorted(odds, generator.random(2 + int(np.log(count))) * odds[-1])
-        outcomes = np.minimum(squared_distances(pixels[tried], pixels), nearest)
+    to_nearest_centre = squares_from(chosen)[0]
+    while len(chosen) < n_clusters:
+        cumulative = np.cumsum(to_nearest_centre, dtype=np.float64)
+        trials = np.searchsorted(cumulative, generator.random(n_local_trials) * cumulative[-1])
+        outcomes = np.minimum(squares_from(trials), to_nearest_centre)
         best = outcomes.sum(axis=1).argmin()
-        chosen.append(int(tried[best]))
-        nearest = outcomes[best]
-    return chosen
+        chosen.append(int(trials[best]))
+        to_nearest_centre = outcomes[best]
+    return pixels[chosen]

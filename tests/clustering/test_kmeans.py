@@ -76,6 +76,6 @@ def test_more_clusters_than_distinct_pixels(init):
 def test_silhouette_agrees_with_scikit_learn():
     pixels = np.random.default_rng(0).normal(size=(300, 3)).astype(np.float32)
     clusters = (pixels[:, 0] > 0) + (pixels[:, 1] > 1).astype(int)
-    assert Silhouettes(pixels).of(clusters) == pytest.approx(
+    assert Silhouettes(pixels).score(clusters) == pytest.approx(
         silhouette_score(pixels, clusters), abs=1e-3
     )
