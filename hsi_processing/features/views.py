@@ -1,11 +1,15 @@
-"""The ways of seeing a scene that the one-step methods choose among."""
+"""The ways of seeing a scene that the one-step methods choose among.
+
+A view is a weighted selection of principal and MNF components, of a pixel and of its surroundings.
+Views overlap, so a `Stack` computes what several need in one pass, and each is extracted from that.
+"""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Indices, Pixels, Vector
+from ..core.arrays import Indices, Mask, Pixels, Vector
 from ..core.scene import Scene
 from ..core.stage import FeatureStage
 from .mnf import SIGNAL_AS_NOISE, fit_mnf, measure_noise
@@ -13,21 +17,30 @@ from .pca import fit_pca
 from .projection import Projection
 from .smoothing import SCALES, SIDES, Smoothing, fit_guide
 
-PCA_COMPONENTS, MNF_COMPONENTS = 40, 24
+CONTEXTS = [*SCALES, *SIDES]  # the rows of `Smoothing.weights`; the first is the pixel alone
+# Every component costs time in each smoothing and each distance.
+MAX_PCA_COMPONENTS = 40
+MAX_MNF_COMPONENTS = 24
 GUIDE_COMPONENTS = 10  # the cleanest ones find the edges
 MIN_NOISE_PAIRS = 4  # per band; with fewer, MNF would fit the accidents of the noise
+MIN_RELATIVE_VARIANCE = 1e-7  # of the first component's; less would only amplify rounding
+VARIANCE_FLOOR = 1e-12  # lets a constant scene be whitened
+SHARP_DROP = 2  # the ratio of neighbouring MNF eigenvalues that marks the end of the signal
 
 
-class Part(NamedTuple):
-    basis: str  # "pca" or "mnf"
-    scale: int  # a row of `Smoothing.weights`; 0 is the pixel alone
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """The components of one basis, taken from one context."""
+
+    basis: Literal["pca", "mnf"]
+    context: str = ""  # a scale of smoothing, a neighbour's side, or "" for the pixel alone
     weight: float = 1  # the total deviation that it gets
     whitening: float = 0  # from 0, which keeps the components' variances, to 1, which evens them
-    leading: int | None = None  # how many components; None for all
+    n_components: int | None = None  # the leading ones; None for all
 
 
 class View(NamedTuple):
-    name: str
+    name: str  # as reports give it
     parts: tuple[Part, ...]
 
 
@@ -36,66 +49,96 @@ class Bases:
     """A scene's principal and MNF components, side by side, and the edges between its pixels."""
 
     projection: Projection
+    # One of each per component:
     variances: Vector
-    is_mnf: np.ndarray
-    guide: Pixels
+    is_mnf: Mask
+    guide: Pixels  # see `Smoothing.guide`
+
+    @property
+    def n_pca_components(self) -> int:
+        return int((~self.is_mnf).sum())
+
+    def stages(self, view: View) -> list[FeatureStage]:
+        """The stages that turn the scene's pixels into a view."""
+        return self.stages_for_weights(self.weights(view))
+
+    def stack(self, views: list[View]) -> "Stack":
+        is_used = np.any([self.weights(view) for view in views], axis=0)
+        return Stack(self, is_used)
 
     def weights(self, view: View) -> Pixels:
-        """As `Smoothing` takes them."""
-        weights = np.zeros((len(SCALES) + len(SIDES), len(self.variances)), np.float32)
+        """A view's factor for each context and component, or 0 where it leaves one out."""
+        weights = np.zeros((len(CONTEXTS), len(self.variances)), np.float32)
         for part in view.parts:
-            own = np.flatnonzero(self.is_mnf == (part.basis == "mnf"))[: part.leading]
-            factors = self.variances[own] ** (-part.whitening / 2)
-            weights[part.scale, own] = (
-                part.weight * factors / np.sqrt(factors**2 @ self.variances[own])
-            )
+            in_basis = self.is_mnf if part.basis == "mnf" else ~self.is_mnf
+            components = np.flatnonzero(in_basis)[: part.n_components]
+            variances = self.variances[components]
+            factors = variances ** (-part.whitening / 2)
+            deviation = np.sqrt(factors**2 @ variances)
+            weights[CONTEXTS.index(part.context), components] = part.weight * factors / deviation
         return weights
 
-    def stack(self, views: list[View]) -> Pixels:
-        """The weights that put out, unscaled, all that some views need."""
-        return np.any([self.weights(view) for view in views], axis=0).astype(np.float32)
-
-    def seen(self, stacked: Pixels, stack: Pixels, view: View) -> Pixels:
-        """Pixels from the stages of a `stack`, as the view's own stages would give them."""
-        factors = self.weights(view)[stack != 0]
-        return stacked[:, factors != 0] * factors[factors != 0]
-
-    def stages(self, weights: Pixels) -> list[FeatureStage]:
-        """With no more components, and no more smoothing, than the weights need."""
+    def stages_for_weights(self, weights: Pixels) -> list[FeatureStage]:
+        """Stages that apply weights (contexts × components), computing no more than those need."""
+        is_needed = weights.any(axis=0)
         is_smoothed = weights[1 : len(SCALES)].any()
-        needed = weights.any(axis=0) | ((self.guide != 0) & is_smoothed)
-        axes = self.projection.axes[:, needed]
-        if not weights[1:].any():
-            return [replace(self.projection, axes=axes * weights[0, needed])]
+        if is_smoothed:
+            is_needed = is_needed | (self.guide != 0)
+        axes = self.projection.axes[:, is_needed]
+        uses_surroundings = weights[1:].any()
+        if not uses_surroundings:
+            return [replace(self.projection, axes=axes * weights[0, is_needed])]
         projection = replace(self.projection, axes=axes)
-        return [
-            projection,
-            Smoothing(self.guide[needed], weights[:, needed], projection.feature_names()),
-        ]
+        names = projection.feature_names()
+        return [projection, Smoothing(self.guide[is_needed], weights[:, is_needed], names)]
+
+
+@dataclass(frozen=True)
+class Stack:
+    """All the features that some views use, unweighted."""
+
+    bases: Bases
+    is_used: Mask  # contexts × components
+
+    def stages(self) -> list[FeatureStage]:
+        """The stages that turn the scene's pixels into stacked pixels."""
+        return self.bases.stages_for_weights(self.is_used.astype(np.float32))
+
+    def extract(self, stacked: Pixels, view: View) -> Pixels:
+        """Selects and weights the columns of stacked pixels that make up one of the views."""
+        factors = self.bases.weights(view)[self.is_used]
+        in_view = factors != 0
+        return stacked[:, in_view] * factors[in_view]
 
 
 def fit_bases(scene: Scene, sample_positions: Indices) -> Bases:
+    """Fits a scene's PCA and MNF, and measures its typical edge at a sample of positions."""
     noise = measure_noise(scene)
-    pca, variances = fit_pca(noise.signal, min(PCA_COMPONENTS, scene.n_features), standardize=True)
-    mnf, eigenvalues = pca, variances
+    most_pca = min(MAX_PCA_COMPONENTS, scene.n_features)
+    pca, pca_variances = fit_pca(noise.signal, most_pca, standardize=True)
     if noise.pairs >= MIN_NOISE_PAIRS * scene.n_features:
-        mnf, eigenvalues = fit_mnf(noise, min(MNF_COMPONENTS, scene.n_features))
-    # Components that hold no variance at all would only amplify rounding.
-    pca_count = max(int((variances[: pca.n_outputs] > variances[0] * 1e-7).sum()), 1)
-    mnf_count = _signal_count(eigenvalues[: mnf.n_outputs + 1], min(mnf.n_outputs, pca_count))
-    axes = np.hstack([pca.axes[:, :pca_count], mnf.axes[:, :mnf_count]])
-    projection, is_mnf = (
-        Projection("component", pca.centre, axes),
-        np.arange(axes.shape[1]) >= pca_count,
-    )
-    guiding = is_mnf & (np.cumsum(is_mnf) <= GUIDE_COMPONENTS)
-    guide = fit_guide(scene.through(projection), sample_positions, guiding.astype(np.float32))
-    kept = np.maximum(np.concatenate([variances[:pca_count], eigenvalues[:mnf_count]]), 1e-12)
-    return Bases(projection, kept, is_mnf, guide)
+        mnf, mnf_variances = fit_mnf(noise, min(MAX_MNF_COMPONENTS, scene.n_features))
+    else:
+        mnf, mnf_variances = pca, pca_variances
+
+    has_variance = pca_variances[: pca.n_outputs] > pca_variances[0] * MIN_RELATIVE_VARIANCE
+    n_pca = max(int(has_variance.sum()), 1)
+    n_mnf = _count_signal(mnf_variances[: mnf.n_outputs + 1], most=min(mnf.n_outputs, n_pca))
+    axes = np.hstack([pca.axes[:, :n_pca], mnf.axes[:, :n_mnf]])
+    projection = Projection("component", pca.centre, axes)
+    variances = np.concatenate([pca_variances[:n_pca], mnf_variances[:n_mnf]])
+    is_mnf = np.arange(n_pca + n_mnf) >= n_pca
+
+    guide_weights = np.zeros(n_pca + n_mnf, np.float32)
+    guide_weights[n_pca : n_pca + GUIDE_COMPONENTS] = 1
+    guide = fit_guide(scene.through(projection), sample_positions, guide_weights)
+    return Bases(projection, np.maximum(variances, VARIANCE_FLOOR), is_mnf, guide)
 
 
-def _signal_count(eigenvalues: Vector, most: int) -> int:
-    """All that may hold signal, unless they end in a sharp drop to pure noise."""
-    above = int((eigenvalues > SIGNAL_AS_NOISE).sum())
-    is_sharp = 0 < above < len(eigenvalues) and eigenvalues[above - 1] > 2 * eigenvalues[above]
-    return min(above, most) if is_sharp and above > 1 else most
+def _count_signal(eigenvalues: Vector, most: int) -> int:
+    """How many MNF components to keep: `most`, unless they drop sharply to pure noise before."""
+    n_signal = int((eigenvalues > SIGNAL_AS_NOISE).sum())
+    if not 1 < n_signal < len(eigenvalues):
+        return most
+    is_sharp = eigenvalues[n_signal - 1] > SHARP_DROP * eigenvalues[n_signal]
+    return min(n_signal, most) if is_sharp else most

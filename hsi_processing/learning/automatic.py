@@ -1,212 +1,162 @@
-"""Chooses a view and a kernel by cross-validation that is as hard as the map will be."""
+"""The one-step learner: chooses a view and a kernel by cross-validation, then fits the best."""
 
-from dataclasses import dataclass
-from typing import NamedTuple, cast
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
-import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels
 from ..core.executor import on_threads
 from ..core.sampling import stratified_subsample
 from ..core.scene import Scene
-from ..core.targets import Examples, Labels, Targets, coordinates_of
-from ..features.smoothing import SCALES, SIDES
-from ..features.views import Bases, Part, View, fit_bases
+from ..core.stage import Predictor
+from ..core.targets import Examples, Targets, coordinates_of
+from ..features.views import Stack, View, fit_bases
 from ..numerics.distances import squared_distances
+from .calibration import fit_inverse_temperature
+from .candidates import CANDIDATES, Candidate, is_bold
+from .distance_matching import matched_squares
 from .kernel_ridge import (
+    Hyperparameters,
     KernelRidge,
-    Setting,
+    KernelRidgeRegressor,
     fit_kernel_ridge,
-    held_out_scores,
-    indicators,
-    margins,
-    typical_square,
+    held_out_outputs,
+    median_square,
 )
 from .learner import Fit, Learner
-from .softmax import softmax
+from .tasks import Classification, Task, task_of
 
-SPECTRUM = Part("pca", 0, 1, 0.5)
-NEIGHBOURS = [Part("pca", len(SCALES) + side, 0.25, 0.5, 20) for side in range(len(SIDES))]
-SHARP, SOFT, GAUSSIAN = Setting(False, 0.3, 0.01), Setting(False, 0.5, 0.3), Setting(True, 0.3, 0.1)
-
-
-def _mnf(*weights: float) -> tuple[Part, ...]:
-    return tuple(Part("mnf", scale, weight, 0.7) for scale, weight in enumerate(weights) if weight)
-
-
-CANDIDATES = [
-    (
-        View("each pixel's principal components", (SPECTRUM,)),
-        (GAUSSIAN, SOFT, Setting(True, 0.3, 0.01)),
-    ),
-    (View("each pixel's MNF components", _mnf(1)), (GAUSSIAN, SHARP)),
-    (
-        View("principal components, with those of the four neighbours", (SPECTRUM, *NEIGHBOURS)),
-        (GAUSSIAN, SOFT),
-    ),
-    (
-        View("principal components, with smoothed MNF components", (SPECTRUM, *_mnf(0, 0.7, 0, 1))),
-        (SHARP,),
-    ),
-    (View("MNF components, smoothed at three scales", _mnf(0, 0.4, 1, 1.5)), (SHARP,)),
-    (View("MNF components, smoothed widely", _mnf(0, 0, 0.3, 1)), (SHARP,)),
-]
-VIEWS = [view for view, _ in CANDIDATES]
-MAX_COMPARED = 1500  # pixels on which the candidates are compared
-MAX_FITTED = 20_000
-SQUARE_SIZES = (1, 2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
-MIN_LEARNABLE = 0.85  # the share of pixels whose class must also occur outside their square
-# Where many pixels are wrong the comparison is noisy, and bolder candidates must win clearly.
+MAX_COMPARED = 1500  # pixels on which the candidates are compared; each inverts a matrix so wide
+MAX_FITTED = 20_000  # pixels that the best is fitted to, which bounds the time
+ROW_STRIDE = 2**20  # numbers pixels for subsampling, alike in a scene of any width
+# Times the error. Where that is large, trials are noisy and bold candidates must win clearly.
 HANDICAP = 0.15
-SOFTNESS = 0.1  # of the margin: near misses and near hits count in part, which steadies the choice
+KERNEL_NAMES = {"rbf": "Gaussian", "laplace": "Laplace"}
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """How one view and kernel did on held-out squares."""
+
     view: View
-    setting: Setting
-    accuracy: float
-    merit: float
-    sharpness: float
+    hyperparameters: Hyperparameters
+    task: Task  # of the compared pixels
+    outputs: Pixels  # for each of them, from a model that never saw its square
+
+    @property
+    def accuracy(self) -> float:
+        """The share of right classes, or R²."""
+        return self.task.accuracy(self.outputs)
+
+    @property
+    def merit(self) -> float:
+        """What trials are ranked by. Higher is better."""
+        merit = self.task.merit(self.outputs)
+        if is_bold(self.view, self.hyperparameters):
+            merit -= HANDICAP * (1 - self.accuracy)
+        return merit
 
     @property
     def description(self) -> str:
-        kernel = "Gaussian" if self.setting.gaussian else "Laplace"
-        return (
-            f"{self.view.name}, and a {kernel} kernel classifier with a ridge of "
-            f"{self.setting.ridge:g}"
-        )
+        kernel = KERNEL_NAMES[self.hyperparameters.kernel]
+        predictor = "classifier" if isinstance(self.task, Classification) else "regressor"
+        alpha = self.hyperparameters.alpha
+        return f"{self.view.name}, and a {kernel} kernel {predictor} with a ridge of {alpha:g}"
 
 
 @dataclass(frozen=True)
 class Choice:
-    best: Trial
     trials: list[Trial]
+    best: Trial
     square: int  # the side of the squares that were held out
-    classifier: KernelRidge
-
-
-def choose_classifier(
-    bases: Bases,
-    stacked: Pixels,
-    classes: Indices,
-    n_classes: int,
-    places: Indices,
-    to_map: Indices,
-    seed: int,
-) -> Choice:
-    """`stacked` has been through `bases.stack(VIEWS)`; `to_map` is places all over the scene."""
-    stack, keys = bases.stack(VIEWS), places[:, 0] * 2**20 + places[:, 1]
-    some = stratified_subsample(keys, classes, MAX_COMPARED, seed)
-    square, groups = _matched_groups(places[some], classes[some], to_map)
-    targets = indicators(classes[some], n_classes)
-
-    def try_view(candidate: tuple[View, tuple[Setting, ...]]) -> list[Trial]:
-        view, settings = candidate
-        pixels = bases.seen(stacked[some], stack, view)
-        pixels -= pixels.mean(axis=0)
-        squares = squared_distances(pixels, pixels)
-        squares /= typical_square(squares)
-        return [
-            _judged(
-                view, setting, held_out_scores(squares, targets, setting, groups), classes[some]
-            )
-            for setting in settings
-        ]
-
-    trials = [trial for found in on_threads(try_view, CANDIDATES) for trial in found]
-    best = max(trials, key=lambda trial: trial.merit)
-    used = stratified_subsample(keys, classes, MAX_FITTED, seed)
-    pixels = bases.seen(stacked[used], stack, best.view)
-    return Choice(
-        best,
-        trials,
-        square,
-        fit_kernel_ridge(pixels, classes[used], n_classes, best.setting, best.sharpness, seed),
-    )
-
-
-def _judged(view: View, setting: Setting, scores: Pixels, classes: Indices) -> Trial:
-    leads, rows = margins(scores, classes), np.arange(len(classes))
-
-    def log_loss(sharpness: float) -> float:
-        return float(-np.log(softmax(scores * sharpness)[rows, classes] + 1e-4).mean())
-
-    sharpness = min(np.geomspace(2, 30, 12).tolist(), key=log_loss)
-    accuracy, merit = float((leads > 0).mean()), float(np.tanh(leads / SOFTNESS).mean())
-    if setting.ridge < GAUSSIAN.ridge or SPECTRUM not in view.parts:
-        merit -= HANDICAP * (1 - accuracy)
-    return Trial(view, setting, accuracy, merit, sharpness)
-
-
-def _matched_groups(
-    places: Indices, classes: Indices, to_map: Indices
-) -> tuple[int, list[Indices]]:
-    """Squares to hold out in turn, sized so that their pixels lie as far from the other training
-    pixels as the scene's do: nearest-neighbour distance matching (Milà et al. 2022)."""
-    ours, theirs = (
-        np.asarray(part - places.mean(axis=0), np.float32)
-        for part in (places, to_map[:: len(to_map) // 1000 + 1])
-    )
-    wanted, apart = (
-        np.median(squared_distances(theirs, ours).min(axis=1)),
-        squared_distances(ours, ours),
-    )
-    chosen, chosen_groups = 1, np.arange(len(places))
-    for size in SQUARE_SIZES:
-        groups = np.unique(places // size @ [2**31, 1], return_inverse=True)[1]
-        pairs = np.unique(groups * (classes.max() + 1) + classes) % (classes.max() + 1)
-        if size > 1 and (
-            (np.bincount(pairs)[classes] > 1).mean() < MIN_LEARNABLE or groups.max() < 7
-        ):
-            break
-        chosen, chosen_groups = size, groups
-        if np.median(np.where(groups[:, None] == groups, np.inf, apart).min(axis=1)) >= wanted:
-            break
-    order = np.argsort(chosen_groups, kind="stable")
-    sizes = np.bincount(chosen_groups)[chosen_groups[order]]
-    return chosen, [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 @dataclass(frozen=True)
 class AutomaticFit(Fit):
-    bases: Bases
+    stack: Stack
     choice: Choice
 
     @property
     def description(self) -> str:
         return self.choice.best.description
 
-    def predict(self, pixels: Pixels) -> Indices:
-        return self.choice.classifier.predict(
-            self.bases.seen(pixels, self.bases.stack(VIEWS), self.choice.best.view)
-        )
+    def predict(self, pixels: Pixels) -> NDArray[Any]:
+        """Takes the chosen view out of prepared pixels, which hold every view, and predicts."""
+        return self.predictor.predict(self.stack.extract(pixels, self.choice.best.view))
 
 
 @dataclass(frozen=True, kw_only=True)
 class AutomaticLearner(Learner[AutomaticFit]):
-    bases: Bases
+    """Has nothing to tune. Make one with `for_scene`."""
+
+    stack: Stack  # of all the candidates' views
     scene_coordinates: Indices  # of pixels all over the scene
 
     @staticmethod
     def for_scene(scene: Scene, sample_positions: Indices, seed: int) -> "AutomaticLearner":
+        """Fits the views to a scene. The sample's positions should be spread all over it."""
         bases = fit_bases(scene, sample_positions)
+        stack = bases.stack([candidate.view for candidate in CANDIDATES])
         return AutomaticLearner(
-            features=tuple(bases.stages(bases.stack(VIEWS))),
+            features=tuple(stack.stages()),
             seed=seed,
-            bases=bases,
+            stack=stack,
             scene_coordinates=coordinates_of(sample_positions, scene.shape[1]),
         )
 
     def fit(self, examples: Examples[Targets]) -> AutomaticFit:
-        labels = cast(Labels, examples.targets)
-        choice = choose_classifier(
-            self.bases,
-            examples.pixels,
-            labels.classes,
-            labels.n_classes,
-            examples.coordinates,
-            self.scene_coordinates,
-            self.seed,
+        choice = self._choose(self._subsample(examples, MAX_COMPARED))
+        predictor = self._fit_predictor(choice.best, self._subsample(examples, MAX_FITTED))
+        features = self.stack.bases.stages(choice.best.view)
+        return AutomaticFit(tuple(features), predictor, self.stack, choice)
+
+    def _subsample(self, examples: Examples[Targets], size: int) -> Examples[Targets]:
+        rows, columns = examples.coordinates.T
+        positions = rows * ROW_STRIDE + columns
+        chosen = stratified_subsample(positions, examples.targets.strata, size, self.seed)
+        return examples.subset(chosen)
+
+    def _choose(self, examples: Examples[Targets]) -> Choice:
+        """Tries every candidate on the same held-out squares."""
+        task = task_of(examples.targets)
+        held_out = matched_squares(
+            examples.coordinates, examples.targets.strata, self.scene_coordinates
         )
-        features = self.bases.stages(self.bases.weights(choice.best.view))
-        return AutomaticFit(tuple(features), choice.classifier, self.bases, choice)
+
+        def try_candidate(candidate: Candidate) -> list[Trial]:
+            pixels = self.stack.extract(examples.pixels, candidate.view)
+            return _try_kernels(candidate, pixels, task, held_out.groups)
+
+        trials = [trial for found in on_threads(try_candidate, CANDIDATES) for trial in found]
+        best = max(trials, key=lambda trial: trial.merit)
+        return Choice(trials, best, square=held_out.side)
+
+    def _fit_predictor(self, trial: Trial, examples: Examples[Targets]) -> Predictor:
+        task = task_of(examples.targets)
+        pixels = self.stack.extract(examples.pixels, trial.view)
+        model = fit_kernel_ridge(pixels, task, trial.hyperparameters, self.seed)
+        if isinstance(task, Classification):
+            inverse_temperature = fit_inverse_temperature(trial.outputs, trial.task.matrix)
+            return KernelRidge(**asdict(model), inverse_temperature=inverse_temperature)
+        weights, bias = task.in_measured_units(model.weights, model.bias)
+        model = replace(model, weights=weights, bias=bias)
+        return KernelRidgeRegressor(**asdict(model))
+
+
+def _try_kernels(
+    candidate: Candidate, pixels: Pixels, task: Task, groups: list[Indices]
+) -> list[Trial]:
+    """Cross-validates a candidate's grid on pixels in its view, from one matrix of distances."""
+    centred = pixels - pixels.mean(axis=0)
+    squares = squared_distances(centred, centred)
+    squares /= median_square(squares)
+    return [
+        Trial(
+            view=candidate.view,
+            hyperparameters=hyperparameters,
+            task=task,
+            outputs=held_out_outputs(squares, task.matrix, hyperparameters, groups),
+        )
+        for hyperparameters in candidate.grid
+    ]

@@ -1,12 +1,13 @@
-"""Kernel ridge regression on class indicators: a least-squares SVM.
+"""Kernel ridge regression, on standardized values or on class indicators (a least-squares SVM).
 
 It is as accurate as an SVM, its cross-validation has a closed form, and it predicts by two matrix
 products.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,164 +15,226 @@ from scipy.linalg import blas, cho_factor, cho_solve, lapack
 
 from ..core.arrays import Indices, Pixels
 from ..core.executor import slices
-from ..core.stage import Classifier
+from ..core.stage import Classifier, Regressor
 from ..numerics.distances import squared_distances
 from .softmax import softmax
+from .tasks import Task
 
-MIN_LANDMARKS, MAX_LANDMARKS = 2000, 3000  # between them, a third of the pixels
-BATCH_VALUES = 150_000  # kernel values that stay in the processor's cache
+# Of a Euclidean distance d, "rbf" is exp(−gamma d²) and "laplace" is exp(−√(gamma d²)).
+Kernel = Literal["rbf", "laplace"]
+
+# Landmarks are the training pixels that a model keeps. Each one slows every prediction.
+MIN_LANDMARKS = 2000
+MAX_LANDMARKS = 3000
+PIXELS_PER_LANDMARK = 3  # between those limits
+LANDMARK_JITTER = 1e-2  # on their kernel's diagonal, because landmarks may coincide
+MIN_EXPONENT = -40  # tinier kernel values are very slow to compute with
+# A tile of kernel values that stays in the processor's cache.
+TILE_PIXELS = 384
+TILE_LANDMARKS = 390
+FIT_BATCH_SIZE = 1000  # pixels whose kernel values are held at once, in double precision
+SCALE_PIXELS = 500  # a median distance needs only a sample of the pixels,
+MEDIAN_ROWS = 200  # and only some rows of their distances
+COINCIDENT = 1e-6  # of the largest squared distance: less is rounding between equal pixels
 
 
-class Setting(NamedTuple):
-    gaussian: bool  # exp(−d²), or else Laplace's exp(−d)
-    narrowness: float  # the factor on squared distances, whose median is 1
-    ridge: float
+@dataclass(frozen=True, kw_only=True)
+class Hyperparameters:
+    kernel: Kernel
+    gamma: float  # the factor on squared distances, once their median is scaled to 1
+    alpha: float  # the strength of the ridge penalty
 
 
-def kernel_of(squares: Pixels, gaussian: bool) -> Pixels:
-    """Overwrites the scaled squared distances."""
-    if not gaussian:
-        np.sqrt(np.abs(squares, out=squares), out=squares)
-    # Clipped, because tinier kernel values are very slow to compute with.
-    return np.exp(np.maximum(np.negative(squares, out=squares), -40, out=squares), out=squares)
-
-
-@dataclass(frozen=True)
-class KernelRidge(Classifier):
-    kind = "kernel_ridge"
-    stored_fields = {
-        "centre": "centre",
-        "scale": "scale",
-        "gaussian": "gaussian",
-        "landmarks": "landmarks",
-        "weights": "weights",
-        "bias": "bias",
-        "sharpness": "sharpness",
-    }
+@dataclass(frozen=True, kw_only=True)
+class KernelModel:
+    """Weighted sums of a pixel's kernel values with some landmarks."""
 
     centre: Pixels
     scale: float  # distances are between (pixels − centre) × scale and the landmarks
-    gaussian: bool
-    landmarks: Pixels
-    weights: Pixels  # landmarks × classes
+    kernel: Kernel
+    landmarks: Pixels  # landmarks × features
+    weights: Pixels  # landmarks × outputs
     bias: Pixels
-    sharpness: float  # turns scores into probabilities
 
     @property
     def n_outputs(self) -> int:
         return len(self.bias)
 
     @cached_property
-    def _factors(self) -> Pixels:
-        """Times (x, |x|², 1), this is the squared distance from x to each landmark."""
-        lengths = (self.landmarks**2).sum(axis=1)
-        return np.column_stack([-2 * self.landmarks, np.ones_like(lengths), lengths]).T.copy()
+    def _landmark_terms(self) -> Pixels:
+        """A matrix that turns a row (x, |x|², 1) into x's squared distance to each landmark."""
+        squared_norms = (self.landmarks**2).sum(axis=1)
+        terms = np.column_stack([-2 * self.landmarks, np.ones_like(squared_norms), squared_norms])
+        return terms.T.copy()
 
-    def similarities(self, pixels: Pixels, landmarks: slice = slice(None)) -> Pixels:
+    def kernel_values(self, pixels: Pixels, landmarks: slice = slice(None)) -> Pixels:
+        """The kernel between pixels and some landmarks: pixels × landmarks."""
         points = (pixels - self.centre) * np.float32(self.scale)
-        lengths = np.einsum("ij,ij->i", points, points)
-        terms = np.column_stack([points, lengths, np.ones_like(lengths)])
-        return kernel_of(terms @ self._factors[:, landmarks], self.gaussian)
+        squared_norms = np.einsum("ij,ij->i", points, points)
+        terms = np.column_stack([points, squared_norms, np.ones_like(squared_norms)])
+        return _apply_kernel(terms @ self._landmark_terms[:, landmarks], self.kernel)
 
-    def scores(self, pixels: Pixels) -> Pixels:
-        scores = np.tile(self.bias, (len(pixels), 1))
-        for rows in slices(len(pixels), 384):
-            for some in slices(len(self.landmarks), BATCH_VALUES // 384):
-                scores[rows] += self.similarities(pixels[rows], some) @ self.weights[some]
-        return scores
+    def outputs(self, pixels: Pixels) -> Pixels:
+        """Evaluates the model on pixels (pixels × features), giving pixels × outputs."""
+        outputs = np.tile(self.bias, (len(pixels), 1))
+        for rows in slices(len(pixels), TILE_PIXELS):
+            for tile in slices(len(self.landmarks), TILE_LANDMARKS):
+                outputs[rows] += self.kernel_values(pixels[rows], tile) @ self.weights[tile]
+        return outputs
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelRidge(KernelModel, Classifier):
+    """A kernel model with one output for each class."""
+
+    kind = "kernel_ridge"
+    stored_fields = {
+        "centre": "centre",
+        "scale": "scale",
+        "gaussian": "kernel",  # stored as whether it is "rbf"
+        "landmarks": "landmarks",
+        "weights": "weights",
+        "bias": "bias",
+        "sharpness": "inverse_temperature",
+    }
+
+    inverse_temperature: float
+
+    def to_stored(self) -> dict[str, Any]:
+        return super().to_stored() | {"gaussian": self.kernel == "rbf"}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "KernelRidge":
+        kernel = "rbf" if stored["gaussian"] else "laplace"
+        return super().from_stored({**stored, "gaussian": kernel})
 
     def predict(self, pixels: Pixels) -> Indices:
-        return self.scores(pixels).argmax(axis=1)
+        return self.outputs(pixels).argmax(axis=1)
 
     def probabilities(self, pixels: Pixels) -> Pixels:
-        return softmax(self.scores(pixels) * np.float32(self.sharpness))
+        return softmax(self.outputs(pixels), self.inverse_temperature)
 
 
-def indicators(classes: Indices, n_classes: int) -> Pixels:
-    return np.eye(n_classes, dtype=np.float32)[classes]
+@dataclass(frozen=True, kw_only=True)
+class KernelRidgeRegressor(KernelModel, Regressor):
+    """A kernel model with one output for each quantity, in its measured unit."""
 
-
-def margins(scores: Pixels, classes: Indices) -> Pixels:
-    """By how much each pixel's own class leads the best other one."""
-    rows, others = np.arange(len(classes)), scores.copy()
-    others[rows, classes] = -np.inf
-    return scores[rows, classes] - others.max(axis=1)
-
-
-def typical_square(squares: Pixels) -> float:
-    some = squares[:: len(squares) // 200 + 1].ravel()
-    some = some[some > some.max() * 1e-6]
-    return float(np.median(some)) if len(some) else 1.0
+    def predict(self, pixels: Pixels) -> Pixels:
+        return self.outputs(pixels)
 
 
 def fit_kernel_ridge(
-    pixels: Pixels,
-    classes: Indices,
-    n_classes: int,
-    setting: Setting,
-    sharpness: float,
-    seed: int,
-) -> KernelRidge:
-    """Exact for few pixels. Many are all fitted, but through a limited number of landmarks."""
-    centre, targets = pixels.mean(axis=0), indicators(classes, n_classes)
+    pixels: Pixels, task: Task, hyperparameters: Hyperparameters, seed: int
+) -> KernelModel:
+    """Fits a model that puts out `task.matrix` for pixels (pixels × features).
+
+    It is exact for few pixels. Many are all fitted too, but through a limited number of landmarks.
+    """
+    targets = task.matrix
+    centre = pixels.mean(axis=0)
     bias = targets.mean(axis=0)
-    order = np.random.default_rng(seed).permutation(len(pixels))
-    some = pixels[order[:500]] - centre
-    scale = (setting.narrowness / typical_square(squared_distances(some, some))) ** 0.5
+    shuffled = np.random.default_rng(seed).permutation(len(pixels))
+    sample = pixels[shuffled[:SCALE_PIXELS]] - centre
+    scale = (hyperparameters.gamma / median_square(squared_distances(sample, sample))) ** 0.5
 
-    def fitted(landmarks: Indices, rows: Indices) -> KernelRidge:
-        points = (pixels[landmarks] - centre) * np.float32(scale)
-        weights = np.empty((len(points), n_classes), np.float32)
-        model = KernelRidge(centre, scale, setting.gaussian, points, weights, bias, sharpness)
-        weights[:] = _solve(
-            model, pixels[landmarks], pixels[rows], targets[rows] - bias, setting.ridge
+    def fit(landmarks: Indices, train: Indices) -> KernelModel:
+        model = KernelModel(
+            centre=centre,
+            scale=scale,
+            kernel=hyperparameters.kernel,
+            landmarks=(pixels[landmarks] - centre) * np.float32(scale),
+            weights=np.zeros((len(landmarks), len(bias)), np.float32),
+            bias=bias,
         )
-        return model
+        gram = model.kernel_values(pixels[landmarks])
+        np.fill_diagonal(gram, 1)  # as it would be without rounding
+        residuals = targets[train] - bias
+        if len(train) == len(landmarks):
+            weights = _exact_weights(gram, residuals, hyperparameters.alpha)
+        else:
+            weights = _nystroem_weights(
+                model, gram, pixels[train], residuals, hyperparameters.alpha
+            )
+        return replace(model, weights=np.ascontiguousarray(weights, np.float32))
 
-    count = min(max(len(order) // 3, MIN_LANDMARKS), MAX_LANDMARKS)
-    if len(order) <= count:
-        return fitted(order, order)
+    n_landmarks = min(max(len(pixels) // PIXELS_PER_LANDMARK, MIN_LANDMARKS), MAX_LANDMARKS)
+    if len(pixels) <= n_landmarks:
+        return fit(landmarks=shuffled, train=shuffled)
     # Half of the landmarks go where a first model does worst, as an SVM's support vectors do.
-    first, rest = np.split(order, [count // 2])
-    leads = margins(fitted(first, first).scores(pixels[rest]), classes[rest])
-    return fitted(np.concatenate([first, rest[np.argsort(leads)[: len(first)]]]), order)
+    first, rest = np.split(shuffled, [n_landmarks // 2])
+    first_model = fit(landmarks=first, train=first)
+    margins = task.subset(rest).margins(first_model.outputs(pixels[rest]))
+    hardest = rest[np.argsort(margins)[: len(first)]]
+    return fit(landmarks=np.concatenate([first, hardest]), train=shuffled)
 
 
-def _solve(
-    model: KernelRidge, landmarks: Pixels, pixels: Pixels, targets: Pixels, ridge: float
-) -> NDArray[Any]:
-    own = model.similarities(landmarks)
-    np.fill_diagonal(own, 1)
-    if len(pixels) == len(landmarks):
-        own.flat[:: len(own) + 1] += ridge
-        return cho_solve(
-            cho_factor(np.asarray(own, np.float64).T, overwrite_a=True, check_finite=False), targets
-        )
-    own.flat[:: len(own) + 1] += 1e-2  # landmarks may coincide
-    normal, right = np.asfortranarray(own.T * np.float64(ridge)), np.zeros(model.weights.shape)
-    for rows in slices(len(pixels), 1000):
-        part = np.asarray(model.similarities(pixels[rows]), np.float64).T
-        normal = blas.dsyrk(1.0, part, 1.0, normal, overwrite_c=True)
-        right += part @ targets[rows]
-    return cho_solve(cho_factor(normal, overwrite_a=True, check_finite=False), right)
-
-
-def held_out_scores(
-    squares: Pixels, targets: Pixels, setting: Setting, groups: list[Indices]
+def held_out_outputs(
+    squares: Pixels, targets: Pixels, hyperparameters: Hyperparameters, groups: list[Indices]
 ) -> Pixels:
-    """Each pixel's scores from a model that never saw its group, all from one inverse.
+    """Predicts each pixel's targets by a model that never saw its group, all from one inverse.
 
+    `squares` is the squared distances (pixels × pixels), `targets` is pixels × outputs, and
     `groups` has an array of groups × members for each size of group.
     """
-    system = kernel_of(squares * np.float32(setting.narrowness), setting.gaussian)
-    np.fill_diagonal(system, 1 + setting.ridge)
-    upper = np.triu(
-        lapack.spotri(lapack.spotrf(system.T, overwrite_a=True)[0], overwrite_c=True)[0]
-    )
-    inverse = upper + np.triu(upper, 1).T
-    weights, scores = inverse @ (targets - targets.mean(axis=0)), targets.copy()
+    system = _apply_kernel(squares * np.float32(hyperparameters.gamma), hyperparameters.kernel)
+    np.fill_diagonal(system, 1 + hyperparameters.alpha)
+    inverse = _invert_positive_definite(system)
+    weights = inverse @ (targets - targets.mean(axis=0))
+    outputs = targets.copy()
     for members in groups:
-        scores[members] -= np.linalg.solve(
-            inverse[members[:, :, None], members[:, None]], weights[members]
-        )
-    return scores
+        diagonal_blocks = inverse[members[:, :, None], members[:, None]]
+        outputs[members] -= np.linalg.solve(diagonal_blocks, weights[members])
+    return outputs
+
+
+def median_square(squares: Pixels) -> float:
+    """The median of squared distances (pixels × pixels), leaving out those of equal pixels."""
+    sample = squares[:: len(squares) // MEDIAN_ROWS + 1].ravel()
+    sample = sample[sample > sample.max() * COINCIDENT]
+    return float(np.median(sample)) if len(sample) else 1.0
+
+
+def _apply_kernel(squares: Pixels, kernel: Kernel) -> Pixels:
+    """Turns squared distances, already times gamma, into kernel values, in place."""
+    if kernel == "laplace":
+        np.abs(squares, out=squares)  # rounding can make a square negative
+        np.sqrt(squares, out=squares)
+    np.negative(squares, out=squares)
+    np.maximum(squares, MIN_EXPONENT, out=squares)
+    return np.exp(squares, out=squares)
+
+
+def _exact_weights(gram: Pixels, targets: Pixels, alpha: float) -> NDArray[np.float64]:
+    """Solves for the weights when every pixel is a landmark. Overwrites their kernel, `gram`."""
+    gram[np.diag_indices_from(gram)] += alpha
+    return _solve_positive_definite(np.asarray(gram, np.float64).T, targets)
+
+
+def _nystroem_weights(
+    model: KernelModel, gram: Pixels, pixels: Pixels, targets: Pixels, alpha: float
+) -> NDArray[np.float64]:
+    """Solves (KᵀK + alpha × gram) weights = Kᵀ targets, where K is pixels × landmarks.
+
+    Overwrites `gram`, the kernel among the model's landmarks.
+    """
+    gram[np.diag_indices_from(gram)] += LANDMARK_JITTER
+    system = np.asfortranarray(gram.T * np.float64(alpha))
+    right_side = np.zeros(model.weights.shape)
+    for rows in slices(len(pixels), FIT_BATCH_SIZE):
+        batch = np.asarray(model.kernel_values(pixels[rows]), np.float64).T
+        system = blas.dsyrk(alpha=1.0, a=batch, beta=1.0, c=system, overwrite_c=True)
+        right_side += batch @ targets[rows]
+    return _solve_positive_definite(system, right_side)
+
+
+def _solve_positive_definite(system: Pixels, right_side: Pixels) -> NDArray[np.float64]:
+    """Reads only the upper triangle of `system`, and overwrites it if it is in Fortran order."""
+    return cho_solve(cho_factor(system, overwrite_a=True, check_finite=False), right_side)
+
+
+def _invert_positive_definite(matrix: Pixels) -> Pixels:
+    """Inverts a symmetric float32 matrix by its Cholesky factor, overwriting it."""
+    factor, _ = lapack.spotrf(matrix.T, overwrite_a=True)
+    inverse, _ = lapack.spotri(factor, overwrite_c=True)
+    upper = np.triu(inverse)
+    return upper + np.triu(upper, k=1).T

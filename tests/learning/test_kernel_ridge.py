@@ -3,47 +3,66 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.kernel_ridge import KernelRidge
 
+from hsi_processing.core.legend import Legend
+from hsi_processing.core.targets import Labels, Measurements
 from hsi_processing.learning import kernel_ridge
 from hsi_processing.learning.kernel_ridge import (
-    Setting,
+    Hyperparameters,
     fit_kernel_ridge,
-    held_out_scores,
-    indicators,
+    held_out_outputs,
 )
+from hsi_processing.learning.tasks import task_of
 
 PIXELS = np.random.default_rng(0).normal(size=(600, 3)).astype(np.float32)
+POSITIONS = np.arange(len(PIXELS))
 CLASSES = (PIXELS[:, 0] * PIXELS[:, 1] > 0) + (PIXELS[:, 2] > 1).astype(int)
-TARGETS = indicators(CLASSES, 3)
+VALUES = np.column_stack([1000 + 50 * PIXELS[:, 0] * PIXELS[:, 1], np.sin(PIXELS[:, 2]) / 100])
+CLASSIFICATION = task_of(Labels(POSITIONS, CLASSES, Legend.of([1, 2, 3])))
+REGRESSION = task_of(Measurements(POSITIONS, VALUES))
 
 
-@pytest.mark.parametrize("gaussian", [True, False])
-def test_agrees_with_scikit_learn(gaussian):
-    model = fit_kernel_ridge(PIXELS[:400], CLASSES[:400], 3, Setting(gaussian, 0.5, 0.1), 1, 0)
-    kernel = np.exp(-((cdist(PIXELS, PIXELS[:400]) * model.scale) ** (1 + gaussian)))
-    oracle = KernelRidge(0.1, kernel="precomputed").fit(kernel[:400], TARGETS[:400] - model.bias)
-    np.testing.assert_allclose(
-        model.scores(PIXELS[400:]), oracle.predict(kernel[400:]) + model.bias, atol=2e-3
-    )
+def fit_to_first(n_pixels, task, hyperparameters):
+    train = np.arange(n_pixels)
+    return fit_kernel_ridge(PIXELS[train], task.subset(train), hyperparameters, seed=0)
 
 
-def test_held_out_scores_equal_refitting_without_the_group():
-    squares, groups = (
-        cdist(PIXELS, PIXELS, "sqeuclidean").astype(np.float32),
-        np.arange(600).reshape(60, 10),
-    )
-    scores = held_out_scores(squares, TARGETS, Setting(True, 0.3, 0.1), [groups])
-    oracle = KernelRidge(0.1, kernel="rbf", gamma=0.3).fit(
-        PIXELS[10:], TARGETS[10:] - TARGETS.mean(axis=0)
-    )
-    np.testing.assert_allclose(
-        scores[:10], oracle.predict(PIXELS[:10]) + TARGETS.mean(axis=0), atol=2e-3
-    )
+@pytest.mark.parametrize("task", [CLASSIFICATION, REGRESSION], ids=["classes", "values"])
+@pytest.mark.parametrize(("kernel", "power"), [("rbf", 2), ("laplace", 1)])
+def test_agrees_with_scikit_learn(task, kernel, power):
+    model = fit_to_first(400, task, Hyperparameters(kernel=kernel, gamma=0.5, alpha=0.1))
+    gram = np.exp(-((cdist(PIXELS, PIXELS[:400]) * model.scale) ** power))
+    oracle = KernelRidge(alpha=0.1, kernel="precomputed")
+    oracle.fit(gram[:400], task.matrix[:400] - model.bias)
+    expected = oracle.predict(gram[400:]) + model.bias
+    np.testing.assert_allclose(model.outputs(PIXELS[400:]), expected, atol=2e-3)
 
 
-def test_landmarks_come_close_to_the_exact_fit(monkeypatch):
-    setting = Setting(False, 0.3, 0.01)
-    exact = fit_kernel_ridge(PIXELS[:500], CLASSES[:500], 3, setting, 1, 0)
+def test_held_out_outputs_equal_refitting_without_the_group():
+    squares = cdist(PIXELS, PIXELS, "sqeuclidean").astype(np.float32)
+    groups = np.arange(600).reshape(60, 10)
+    targets = CLASSIFICATION.matrix
+    hyperparameters = Hyperparameters(kernel="rbf", gamma=0.3, alpha=0.1)
+    outputs = held_out_outputs(squares, targets, hyperparameters, [groups])
+    oracle = KernelRidge(alpha=0.1, kernel="rbf", gamma=0.3)
+    oracle.fit(PIXELS[10:], targets[10:] - targets.mean(axis=0))
+    expected = oracle.predict(PIXELS[:10]) + targets.mean(axis=0)
+    np.testing.assert_allclose(outputs[:10], expected, atol=2e-3)
+
+
+def exact_and_reduced_outputs(task, monkeypatch):
+    hyperparameters = Hyperparameters(kernel="laplace", gamma=0.3, alpha=0.01)
+    exact = fit_to_first(500, task, hyperparameters)
     monkeypatch.setattr(kernel_ridge, "MIN_LANDMARKS", 250)
-    reduced = fit_kernel_ridge(PIXELS[:500], CLASSES[:500], 3, setting, 1, 0)
+    reduced = fit_to_first(500, task, hyperparameters)
     assert len(reduced.landmarks) == 250
-    assert (reduced.predict(PIXELS[500:]) == exact.predict(PIXELS[500:])).mean() > 0.93
+    return exact.outputs(PIXELS[500:]), reduced.outputs(PIXELS[500:])
+
+
+def test_landmarks_come_close_to_the_exact_classes(monkeypatch):
+    exact, reduced = exact_and_reduced_outputs(CLASSIFICATION, monkeypatch)
+    assert (reduced.argmax(axis=1) == exact.argmax(axis=1)).mean() > 0.93
+
+
+def test_landmarks_come_close_to_the_exact_values(monkeypatch):
+    exact, reduced = exact_and_reduced_outputs(REGRESSION, monkeypatch)
+    assert np.abs(reduced - exact).mean() < 0.05
