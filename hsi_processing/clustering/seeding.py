@@ -47,9 +47,17 @@ def _density(distances: Pixels, n_clusters: int) -> Pixels:
 def kmeans_plus_plus(pixels: Pixels, n_clusters: int, generator: np.random.Generator) -> Pixels:
     """Picks by greedy k-means++. Importing scikit-learn's takes longer than clustering."""
     centred = pixels - pixels.mean(axis=0)
+    squared_norms = np.einsum("ij,ij->i", centred, centred)
+    cross_factors = -2 * centred.T
 
     def squares_from(rows: Indices | list[int]) -> Pixels:
-        return squared_distances(centred[rows], centred)
+        """`squared_distances(centred[rows], centred)`, reusing what depends on all the pixels."""
+        picked = centred[rows]
+        squares = picked @ cross_factors
+        # Not from `squared_norms`, whose rounding depends on the pixels' memory order.
+        squares += np.einsum("ij,ij->i", picked, picked)[:, None]
+        squares += squared_norms
+        return np.maximum(squares, 0, out=squares)
 
     n_local_trials = 2 + int(np.log(n_clusters))  # as in scikit-learn
     chosen = [int(generator.integers(len(pixels)))]
