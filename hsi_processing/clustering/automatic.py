@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.arrays import Indices, Pixels
 from ..core.executor import on_threads
+from ..core.process_state import one_blas_thread
 from ..core.runtime import phase
 from ..core.scene import Scene
 from ..core.stage import Classifier, Stage, Transform
@@ -50,6 +51,8 @@ class Clustering:
     description: str
     silhouette: float
     evidence: dict[int, float]  # the best silhouette for each number of clusters that was tried
+    sample_positions: Indices  # of the pixels that it was fitted on, ascending
+    sample_clusters: Indices  # the cluster that the stages give each of those
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +63,13 @@ class _Partition:
     clusters: Indices  # that the silhouette scores
     transforms: tuple[Transform, ...] = ()  # from the view to the classifier's input
     classifier: Classifier
+
+    def predict(self, pixels: Pixels) -> Indices:
+        """The clusters that the map gives pixels in the view. These may not be `clusters`."""
+        with one_blas_thread():  # as in a pass, since the classifier keeps what it prepares here
+            for stage in self.transforms:
+                pixels = stage.transform(pixels)
+            return self.classifier.predict(pixels)
 
 
 def fit_clusters(scene: Scene, bases: Bases, n_clusters: int, seed: int) -> Clustering:
@@ -101,6 +111,8 @@ def fit_clusters(scene: Scene, bases: Bases, n_clusters: int, seed: int) -> Clus
         description=f"{partition.method} of {view.name}",
         silhouette=Silhouettes(pixels[view]).score(partition.clusters),
         evidence=evidence,
+        sample_positions=sample.positions,
+        sample_clusters=partition.predict(pixels[view]),
     )
 
 
