@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 import torch
 from rasters import quadrants, read, write
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from torch import nn
 
 import hsi_processing as hsi
@@ -77,7 +80,15 @@ def test_the_tuned_recipe_beats_an_svm_on_indian_pines(indian_pines):
     hsi.split_labels(*indian_pines, "train.tif", "test.tif", method="random")
     hsi.train_cnn(indian_pines[0], "train.tif", "m.hsimodel")
     hsi.predict(indian_pines[0], "m.hsimodel", "map.tif")
-    assert hsi.accuracy("map.tif", "test.tif").oa > 0.92
+    accuracy = hsi.accuracy("map.tif", "test.tif").oa
+    assert accuracy > 0.92
+
+    cube = read(indian_pines[0])
+    train = read("train.tif")
+    test = read("test.tif")
+    svm = make_pipeline(StandardScaler(), SVC(kernel="rbf", C=100))
+    svm.fit(cube[train > 0], train[train > 0])
+    assert accuracy > svm.score(cube[test > 0], test[test > 0])
 
 
 def test_the_papers_recipe_learns_and_stops_early_on_noise():
