@@ -25,8 +25,9 @@ from .mask import open_mask
 from .mosaic import tile_boxes
 from .reader import Reader
 from .store import MemoryStore, ScratchStore, open_store
-from .survey import MIN_BANDS_FOR_FILL, SAMPLE_SIZE, Survey, flat_pixels
+from .survey import SAMPLE_SIZE, Survey
 from .tags import Tags
+from .validity import MIN_BANDS_FOR_FILL, flat_pixels
 
 T = TypeVar("T")
 

@@ -6,15 +6,12 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import rasterio
 import rasterio.shutil
-from numpy.typing import NDArray
 from rasterio.errors import RasterioIOError
 from rasterio.vrt import WarpedVRT
 
 from ..core.errors import HsiError, UnopenableRaster
-from ..core.runtime import current
 
 ENVI_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".gz")
 
@@ -69,22 +66,6 @@ def _only_cube(container: str, names: list[str]) -> rasterio.DatasetReader:
             f"{(cubes[0].name if cubes else names[0]) if names else 'a raster'}."
         )
     return cubes[0]
-
-
-def layer_nodata(name: str) -> tuple[list[list[float]], bool]:
-    """The nodata ranges of a raster's layer in QGIS, and whether its declared nodata counts."""
-    layers = current().layer_nodata.items()
-    layer: dict[str, Any] = next(
-        (nodata for source, nodata in layers if nodata and raster_name(source) == name), {}
-    )
-    return layer.get("ranges", []), layer.get("declared", True)
-
-
-def within(values: NDArray[Any], ranges: list[list[float]]) -> NDArray[np.bool_]:
-    found = np.zeros_like(values, bool)
-    for low, high in ranges:
-        found |= (values >= low) & (values <= high)
-    return found
 
 
 def can_open(name: str) -> bool:

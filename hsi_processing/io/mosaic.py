@@ -15,12 +15,12 @@ from rasterio.vrt import WarpedVRT
 from ..core.bands import Band, find_bands
 from ..core.block import Box
 from ..core.errors import HsiError
-from ..core.runtime import log, progress
+from ..core.runtime import progress
 from .band_tags import read_bands, read_scaling, write_bands
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 from .grid import Grid
-from .survey import MIN_BANDS_FOR_FILL, flat_pixels
+from .validity import _nodata_of
 
 
 def tile_boxes(dataset: Any) -> list[Box]:
@@ -96,26 +96,6 @@ def _matching_bands(bands: list[Band], tile: Any) -> list[Band]:
         raise HsiError(
             f"{Path(tile.name).name} lacks bands that the first cube has: give cubes of one sensor."
         ) from None
-
-
-def _nodata_of(tile: Any) -> float | None:
-    """Declared, or else the fill in a corner: inside a mosaic it would reach no edge."""
-    if tile.nodata is not None or tile.count < MIN_BANDS_FOR_FILL:
-        return tile.nodata
-    corners = [
-        ((row, row + 1), (column, column + 1))
-        for row in (0, tile.height - 1)
-        for column in (0, tile.width - 1)
-    ]
-    pixels = np.array([tile.read(window=corner).ravel() for corner in corners])
-    if not len(fills := pixels[flat_pixels(pixels), 0]):
-        return None
-    log.warning(
-        "%s declares no nodata, so the %g that fills its corner is taken to be.",
-        Path(tile.name).name,
-        fills[0],
-    )
-    return float(fills[0])
 
 
 def _add_sources(

@@ -11,10 +11,11 @@ from rasterio.vrt import WarpedVRT
 
 from ..core.block import Box
 from ..core.errors import HsiError
-from .dataset import layer_nodata, open_raster, within
+from .dataset import open_raster
 from .grid import Grid
 from .reader import Handles, window_of
 from .tags import Tags
+from .validity import layer_nodata, within
 
 ANY_CRS = CRS.from_epsg(3857)  # for warping between two grids that have none
 

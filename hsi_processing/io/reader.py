@@ -17,15 +17,15 @@ from ..core.arrays import Mask
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.runtime import current
-from .dataset import can_open, layer_nodata, unreadable, within
+from .dataset import can_open, unreadable
 from .layout import TILE
+from .validity import LARGEST, _comparable, layer_nodata, within
 
 # Straight into our arrays: GDAL's block cache would only copy each block once more.
 DIRECT_READS = {"GTIFF_DIRECT_IO": True, "GDAL_ONE_BIG_READ": True}
 # GDAL's cache, as a share of the memory budget. A VRT is read band by band, so the cache must
 # hold all that lies under a box, or an interleaved source is decoded again for every band.
 CACHE_SHARE, VRT_CACHE_SHARE = 0.06, 0.4
-LARGEST = np.float32(1e30)  # beyond it are only nodata values that lost their declaration
 
 
 def window_of(box: Box) -> Window:
@@ -134,15 +134,6 @@ def _source_tile(vrt: Any) -> tuple[int, int]:
     with rasterio.open(name) as source:
         height, width = source.block_shapes[0]
     return (height, width) if width >= vrt.width else (max(height, TILE), -(-width // TILE) * TILE)
-
-
-def _comparable(nodata: list[float | None], dtype: np.dtype[Any]) -> list[tuple[Any, Mask]]:
-    """Each nodata value that the data type can hold, with the bands that declare it."""
-    values = np.array([np.nan if value is None else value for value in nodata])
-    with np.errstate(all="ignore"):
-        stored = values.astype(dtype)
-    usable = np.isfinite(values) & ((stored == values) | (dtype.kind == "f"))
-    return [(value, usable & (stored == value)) for value in np.unique(stored[usable])]
 
 
 def _is_safe_to_read_directly(dataset: Any) -> bool:

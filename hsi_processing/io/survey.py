@@ -2,17 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.block import Block, Box, take_pixels
 from ..core.sampling import Sample, random_keys
+from .validity import flat_pixels
 
 SAMPLE_SIZE = 6000
-MIN_BANDS_FOR_FILL = 10  # with fewer, a real pixel may well have one value in every band
 
 
 @dataclass
@@ -77,16 +75,6 @@ class Survey:
     @property
     def empty_bands(self) -> Mask:
         return self.missing > (self.with_data - self.fill_count) / 2
-
-
-def flat_pixels(pixels: NDArray[Any]) -> Mask:
-    """Which pixels have one value in every band. Two comparisons rule out nearly all others."""
-    first = pixels[:, 0]
-    flat = (first == pixels[:, -1]) & (first == pixels[:, pixels.shape[1] // 2])
-    if flat.any():
-        candidates = pixels[flat]
-        flat[flat] = (candidates == candidates[:, :1]).all(axis=1)
-    return flat
 
 
 def _edge(box: Box, shape: tuple[int, int]) -> Mask:
