@@ -1,6 +1,7 @@
 """Cuts a raster into blocks that suit its own layout and the memory budget."""
 
 import math
+from collections.abc import Iterable
 
 from ..core.block import Box
 from ..core.runtime import current
@@ -9,29 +10,67 @@ WORK_SHARE = 0.2  # of the memory budget, for the float32 blocks in flight
 MAX_PIXELS = 2**17  # beyond this a larger block is no faster, and progress gets coarse
 TILE = 64  # boxes that do not span the raster are multiples of this, and so are written tiles
 MIN_CORE_IN_HALOS = 6  # below this, margins would more than double the work
+QUEUED_BLOCKS = 2  # in flight beside the one that each thread works on
+TILE_OVERSIZE = 2  # decoding a tile twice costs more than a block of so many times the usual size
+FLOAT32_BYTES = 4
+
+
+def memory_budget() -> float:
+    """The bytes that this run may use."""
+    return current().memory_mb * 2**20
+
+
+def covered_pixels(boxes: Iterable[Box]) -> int:
+    """The number of pixels in some boxes that do not overlap."""
+    return sum(box.height * box.width for box in boxes)
 
 
 def plan_boxes(shape: tuple[int, int], tile: tuple[int, int], width: int, halo: int) -> list[Box]:
-    """Boxes for work on `width` features, in a file whose own blocks have the shape `tile`."""
-    settings = current()
-    affordable = settings.memory_mb * 2**20 * WORK_SHARE / (settings.threads + 2) / (4 * width)
-    pixels = max(int(min(affordable, MAX_PIXELS)), 1)
-    if halo:
-        side = max(math.isqrt(pixels) - 2 * halo, MIN_CORE_IN_HALOS * halo)
-        height, length = (_even_part(size, side) for size in shape)
-    elif tile[1] < shape[1] and tile[0] * shape[1] > pixels:
-        # Decoding a tile twice costs more than a block of up to twice the usual size.
-        height = min(tile[0], max(_floored(2 * pixels // tile[1], TILE), TILE))
-        length = _floored(pixels // height, tile[1])
-        length = length or min(tile[1], max(_floored(2 * pixels // height, TILE), TILE))
-    else:
-        height, length = max(pixels // shape[1], 1), shape[1]
-        height = _floored(height, tile[0]) or height
+    """Cuts a raster of `shape` into boxes, in row order.
+
+    They are sized for work on `width` features with a margin of `halo` pixels, in a file whose own
+    blocks have the shape `tile`.
+    """
+    n_rows, n_columns = shape
+    box_height, box_width = _box_shape(shape, tile, _affordable_pixels(width), halo)
     return [
-        Box(row, column, min(height, shape[0] - row), min(length, shape[1] - column))
-        for row in range(0, shape[0], height)
-        for column in range(0, shape[1], length)
+        Box(row, column, min(box_height, n_rows - row), min(box_width, n_columns - column))
+        for row in range(0, n_rows, box_height)
+        for column in range(0, n_columns, box_width)
     ]
+
+
+def _affordable_pixels(n_features: int) -> int:
+    block_bytes = memory_budget() * WORK_SHARE / (current().threads + QUEUED_BLOCKS)
+    n_pixels = block_bytes / (FLOAT32_BYTES * n_features)
+    return max(int(min(n_pixels, MAX_PIXELS)), 1)
+
+
+def _box_shape(
+    shape: tuple[int, int], tile: tuple[int, int], n_pixels: int, halo: int
+) -> tuple[int, int]:
+    """The height and width of a box of about `n_pixels`: a square, some tiles, or a strip."""
+    n_rows, n_columns = shape
+    tile_height, tile_width = tile
+    if halo:
+        side = max(math.isqrt(n_pixels) - 2 * halo, MIN_CORE_IN_HALOS * halo)
+        return _even_part(n_rows, side), _even_part(n_columns, side)
+    if tile_width < n_columns and tile_height * n_columns > n_pixels:
+        return _tiled_box_shape(tile, n_pixels)
+    height = max(n_pixels // n_columns, 1)
+    return _floored(height, tile_height) or height, n_columns
+
+
+def _tiled_box_shape(tile: tuple[int, int], n_pixels: int) -> tuple[int, int]:
+    """Whole tiles side by side, or a part of one where even one is too large."""
+    tile_height, tile_width = tile
+
+    def longest_side(other_side: int) -> int:
+        return max(_floored(TILE_OVERSIZE * n_pixels // other_side, TILE), TILE)
+
+    height = min(tile_height, longest_side(tile_width))
+    width = _floored(n_pixels // height, tile_width)
+    return height, width or min(tile_width, longest_side(height))
 
 
 def _floored(size: int, step: int) -> int:
@@ -39,5 +78,7 @@ def _floored(size: int, step: int) -> int:
 
 
 def _even_part(size: int, about: int) -> int:
-    part = math.ceil(size / math.ceil(size / about))
+    """A length near `about` that cuts `size` into nearly equal parts."""
+    n_parts = math.ceil(size / about)
+    part = math.ceil(size / n_parts)
     return math.ceil(part / TILE) * TILE if part > TILE else part

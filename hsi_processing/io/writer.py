@@ -15,19 +15,23 @@ from ..core.bands import Band
 from ..core.block import Box
 from .band_tags import write_bands
 from .grid import Grid
-from .layout import TILE
+from .layout import FLOAT32_BYTES, TILE, covered_pixels
 from .reader import window_of
 from .tags import Tags
 
-STRIP_BYTES = 2**18
+STRIP_BYTES = 2**18  # at most, so that a reader of a few rows need not fetch many more
+PROBE_BYTES = 2**16  # more than the slack in a file's last disk block
+SPARSE_SHARE = 0.5  # of the pixels; a raster with data in fewer is mostly gaps between tiles
 
 
 class Writer:
+    """A raster that is open for writing."""
+
     def __init__(self, dataset: Any) -> None:
         self.dataset = dataset
 
     def write(self, box: Box, image: NDArray[Any]) -> None:
-        """Height × width, or height × width × bands in any memory order."""
+        """Writes a box from height × width (× n_bands) values, in any memory order."""
         self.dataset.write(np.atleast_3d(image).transpose(2, 0, 1), window=window_of(box))
 
 
@@ -41,6 +45,7 @@ def create_raster(
     tags: Tags,
     **options: Any,
 ) -> Iterator[Writer]:
+    """Creates a GeoTIFF with `count` bands. `options` are GDAL's creation options."""
     profile = {"count": count, "dtype": dtype, "nodata": nodata, "bigtiff": "if_safer"}
     try:
         with rasterio.open(path, "w", "GTiff", **grid.profile(), **profile, **options) as dataset:
@@ -53,11 +58,11 @@ def create_raster(
 
 
 def _require_room(path: Path) -> None:
-    """GDAL loses write errors when it closes a file. Writing on ourselves brings them out."""
+    """Raises OSError if the disk is full. GDAL loses write errors when it closes a file."""
     with path.open("ab", buffering=0) as file:
         size = file.tell()
         for _ in range(2):  # the write that fills a disk is only cut short; the next one fails
-            file.write(bytes(2**16))
+            file.write(bytes(PROBE_BYTES))
     os.truncate(path, size)
 
 
@@ -70,27 +75,29 @@ def create_cube(
     boxes: Sequence[Box],
     by_pixel: bool = False,
 ) -> Iterator[Writer]:
-    """A float32 raster, laid out so that each of `boxes` is written once and as it is."""
-    layout: dict[str, Any] = {"tiled": True, "blockxsize": TILE, "blockysize": TILE}
-    if all(box.width == grid.width for box in boxes):
-        most = max(STRIP_BYTES // (4 * grid.width * (len(bands) if by_pixel else 1)), 1)
-        rows = max(box.height for box in boxes)
-        layout = {"blockysize": max(n for n in range(1, min(most, rows) + 1) if rows % n == 0)}
-    # The space between the tiles of a mosaic takes no room on disk.
-    layout["sparse_ok"] = (
-        sum(box.height * box.width for box in boxes) < grid.height * grid.width / 2
-    )
-    interleave = "pixel" if by_pixel else "band"
+    """Creates a float32 GeoTIFF, laid out so that each of `boxes` is written once and as it is."""
     with create_raster(
         path,
         grid,
-        len(bands),
-        "float32",
-        np.nan,
-        tags,
-        interleave=interleave,
+        count=len(bands),
+        dtype="float32",
+        nodata=np.nan,
+        tags=tags,
+        interleave="pixel" if by_pixel else "band",
         photometric="minisblack",
-        **layout,
+        sparse_ok=covered_pixels(boxes) < SPARSE_SHARE * grid.height * grid.width,
+        **_block_options(grid, boxes, bands_per_block=len(bands) if by_pixel else 1),
     ) as writer:
         write_bands(writer.dataset, bands)
         yield writer
+
+
+def _block_options(grid: Grid, boxes: Sequence[Box], bands_per_block: int) -> dict[str, Any]:
+    """GDAL's options for tiles or strips, such that no box ends in the middle of one."""
+    if any(box.width != grid.width for box in boxes):
+        return {"tiled": True, "blockxsize": TILE, "blockysize": TILE}
+    row_bytes = FLOAT32_BYTES * grid.width * bands_per_block
+    max_rows = max(STRIP_BYTES // row_bytes, 1)
+    box_height = max(box.height for box in boxes)
+    divisors = [rows for rows in range(1, min(max_rows, box_height) + 1) if box_height % rows == 0]
+    return {"blockysize": max(divisors)}
