@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core.arrays import Mask
 from ..core.bands import Band, describe
 from ..core.block import Block, Box, scaled, take_pixels
 from ..core.errors import HsiError
@@ -20,16 +19,18 @@ from .band_list import choose_bands
 from .band_tags import read_bands, read_scaling
 from .dataset import can_open, open_raster
 from .grid import Grid
-from .layout import plan_boxes
+from .layout import covered_pixels, plan_boxes
 from .mask import open_mask
 from .mosaic import tile_boxes
-from .reader import Reader
-from .store import MemoryStore, ScratchStore, open_store
-from .survey import SAMPLE_SIZE, Survey
+from .reader import Reader, window_of
+from .store import ScratchStore, Store, open_store
+from .survey import SAMPLE_SEED, SAMPLE_SIZE, Survey
 from .tags import Tags
-from .validity import MIN_BANDS_FOR_FILL, flat_pixels
+from .validity import CubeValidity, flagged_bad
 
 T = TypeVar("T")
+MAX_FILL_VALUES_NAMED = 5  # keeps the warning to one line
+IDENTITY_DIGITS = 16  # of a hash; 64 bits are plenty to tell a user's cubes apart
 
 
 class Cube(BlockSource):
@@ -38,13 +39,15 @@ class Cube(BlockSource):
     def __init__(self, source: Any, mask: Any = None) -> None:
         with open_raster(source) as dataset:
             self.name: str = dataset.name
-            self.grid, self.tags = Grid.of(dataset), Tags.from_gdal(dataset.tags())
+            self.grid = Grid.of(dataset)
+            self.tags = Tags.from_gdal(dataset.tags())
             self.bands = read_bands(dataset)
             self._tiles = tile_boxes(dataset)
-        self.shape, self.title = self.grid.shape, Path(self.name).name
+        self.shape = self.grid.shape
+        self.title = Path(self.name).name
         self.left_out: dict[str, list[Band]] = {}  # by reason
         self._mask = None if mask is None else open_mask(mask, self.grid)
-        self._store: MemoryStore | ScratchStore | None = None
+        self._store: Store | None = None
         if client := current().scheduler:
             from ..core.dask_executor import require_visible
 
@@ -57,66 +60,83 @@ class Cube(BlockSource):
     def choose(self, text: str | None) -> "Cube":
         """Use the bands that BANDS names, less those that are flagged bad or mostly missing."""
         named = choose_bands(text or "", self.bands)
-        self._leave_out("not in BANDS", sorted({*self.bands} - {*named}, key=lambda b: b.number))
-        bands = self._leave_out("flagged bad", [band for band in named if band.bad], named)
-        if empty := self._survey(bands):
-            self._survey(self._leave_out("missing in most pixels", empty, bands))
+        unnamed = sorted(set(self.bands) - set(named), key=lambda band: band.number)
+        self._note_left_out(unnamed, reason="not in BANDS")
+        bands = self._without(named, flagged_bad(named), reason="flagged bad")
+        self._survey(bands)
+        if empty := self.survey.empty_bands(bands):
+            self._survey(self._without(bands, empty, reason="missing in most pixels"))
         return self._require_pixels()
 
     def use(self, bands: Sequence[Band]) -> "Cube":
         """Use just these bands, which a model needs."""
-        if empty := [band for band in bands if band.bad] or self._survey(bands):
+        unusable = flagged_bad(bands)
+        if not unusable:
+            self._survey(bands)
+            unusable = self.survey.empty_bands(bands)
+        if unusable:
             raise HsiError(
-                f"The model needs {describe(empty)} of {self.title}, which is empty or flagged "
+                f"The model needs {describe(unusable)} of {self.title}, which is empty or flagged "
                 "bad there: fit the model again with BANDS set to those that both scenes have."
             )
         return self._require_pixels()
 
-    def _leave_out(self, reason: str, bands: list[Band], among: Sequence[Band] = ()) -> list[Band]:
+    def _note_left_out(self, bands: list[Band], reason: str) -> None:
         if bands:
             self.left_out[reason] = bands
             log.info("Left out %s: %s.", describe(bands), reason)
-        numbers = {band.number for band in bands}
-        rest = [band for band in among if band.number not in numbers]
-        if among and not rest:
+
+    def _without(self, bands: list[Band], dropped: list[Band], reason: str) -> list[Band]:
+        """`bands` less those `dropped`, of which the user is told. Some must remain."""
+        self._note_left_out(dropped, reason)
+        numbers = {band.number for band in dropped}
+        rest = [band for band in bands if band.number not in numbers]
+        if not rest:
             raise HsiError(f"Every band of {self.title} is {reason}: there is nothing to work on.")
         return rest
 
-    def _survey(self, bands: Sequence[Band]) -> list[Band]:
-        """Reads these bands once, and returns those that are missing in most pixels."""
-        self.used, self.n_features, self._store = tuple(bands), len(bands), None
+    def _open_bands(self, bands: Sequence[Band]) -> None:
+        """Gets ready to read these bands, and forgets what an earlier survey found."""
+        self.used = tuple(bands)
+        self.n_features = len(bands)
+        self._store = None
+        self._occupied = self._tiles
         with open_raster(self.name) as dataset:
             self.reader = Reader(dataset, [band.number for band in bands])
+            self._validity = CubeValidity(dataset, self.reader, bands, self._mask)
             self._scaling = read_scaling(dataset, bands)
-        self._occupied = self._tiles
-        boxes = self.plan(0, self.n_features)
+
+    def _survey(self, bands: Sequence[Band]) -> None:
+        """Reads these bands once, to count their valid pixels and to keep them if they fit."""
+        self._open_bands(bands)
+        boxes = self.plan(halo=0, n_features=self.n_features)
+        n_all_pixels = self.shape[0] * self.shape[1]
         # The survey fills the store, so a mosaic with boxes that it skips cannot have one.
-        is_whole = sum(box.height * box.width for box in boxes) == self.shape[0] * self.shape[1]
+        is_whole = covered_pixels(boxes) == n_all_pixels
         store = open_store(self.reader, self.shape) if is_whole else None
-        is_raw = not self.tags.is_computed and not any(band.fingerprint for band in bands)
-        seek_fill = is_raw and self.n_features >= MIN_BANDS_FOR_FILL
 
         def survey(box: Box) -> Survey:
             block = self._everything_in(box)
             if store:
                 store.put(box, block.stored.reshape(*box.shape, -1))
-            missing = self.reader.missing(block.stored)
-            return Survey.of(block, missing, self._inside(box), self.shape, seek_fill)
+            return Survey.of(block, self._validity, self.shape)
 
         self.survey = reduce(Survey.merge, self.run(survey, boxes))
-        self._store, self._occupied = store, self.survey.occupied
-        self._fill = list(self.survey.fill)
-        self.n_pixels = self.survey.complete - self.survey.fill_count
-        self._has_gaps = self.survey.complete < self.shape[0] * self.shape[1]
-        return [band for band, empty in zip(bands, self.survey.empty_bands, strict=True) if empty]
+        self.n_pixels = self.survey.n_valid
+        self._store = store
+        # Copied out of the survey, which Dask workers are not sent.
+        self._occupied = self.survey.occupied
+        self._fill_values = sorted(self.survey.fill_values)
+        self._has_gaps = self.survey.n_complete < n_all_pixels
 
     def _require_pixels(self) -> "Cube":
+        """Tells the user what the survey found, and refuses a cube with no valid pixel."""
         if self.survey.fill_count:
             log.warning(
                 "Left out %s pixels of undeclared fill: they have the value %s in every band, "
                 "which reaches the edge of the raster.",
                 f"{self.survey.fill_count:,}",
-                " or ".join(f"{value:g}" for value in sorted(self._fill)[:5]),
+                " or ".join(f"{value:g}" for value in self._fill_values[:MAX_FILL_VALUES_NAMED]),
             )
         if not self.n_pixels:
             cause = "nodata or fill" if self._mask is None else "nodata, fill or outside MASK"
@@ -135,44 +155,27 @@ class Cube(BlockSource):
         return self.reader.by_pixel or isinstance(self._store, ScratchStore)
 
     def _everything_in(self, box: Box) -> Block:
+        """A block with every pixel of a box, valid or not, in the memory order it came in."""
         image = self._store.get(box) if self._store else self.reader.read(box)
-        if image.strides[2] == image.itemsize:
+        is_by_pixel = image.strides[2] == image.itemsize
+        if is_by_pixel:
             pixels = image.reshape(-1, self.n_features)
         else:
             pixels = image.transpose(2, 0, 1).reshape(self.n_features, -1).T
         return Block(box, np.ones(box.shape, bool), pixels, *self._scaling)
 
-    def _inside(self, box: Box) -> Mask:
-        inside = self.reader.footprint(box)
-        return inside if self._mask is None else inside & self._mask(box)
-
     def read(self, box: Box) -> Block:
         block = self._everything_in(box)
-        valid = self._inside(box).ravel()
-        if self._has_gaps and (missing := self.reader.missing(block.stored)) is not None:
-            valid &= ~missing.any(axis=1)
-        if self._fill:
-            valid &= ~(flat_pixels(block.stored) & np.isin(block.stored[:, 0], self._fill))
+        valid = self._validity.valid(block, self._fill_values, self._has_gaps)
         if valid.all():
             return block
-        return Block(
-            box, valid.reshape(box.shape), take_pixels(block.stored, valid), *self._scaling
-        )
+        stored = take_pixels(block.stored, valid)
+        return Block(box, valid.reshape(box.shape), stored, *self._scaling)
 
     def plan(self, halo: int, n_features: int) -> list[Box]:
-        tile = (1, self.shape[1]) if self._store else self.reader.tile
-        boxes = plan_boxes(self.shape, tile, n_features, halo)
-        top, left, height, length = np.transpose(self._occupied or boxes[:1])
-        return [
-            box
-            for box in boxes
-            if (
-                (top < box.row + box.height)
-                & (top + height > box.row)
-                & (left < box.column + box.width)
-                & (left + length > box.column)
-            ).any()
-        ]
+        block_shape = (1, self.shape[1]) if self._store else self.reader.block_shape
+        boxes = plan_boxes(self.shape, block_shape, n_features, halo)
+        return _overlapping(boxes, self._occupied or boxes[:1])
 
     def run(self, task: Callable[[Box], T], boxes: list[Box]) -> Iterable[T]:
         if client := current().scheduler:
@@ -186,8 +189,8 @@ class Cube(BlockSource):
         """Valid pixels from all over the cube. The survey has them, unless most are invalid."""
         sample = Sample.joined(self.survey.samples)
         if len(sample.positions) < min(SAMPLE_SIZE, self.n_pixels):
-            return Scene(self).sample(SAMPLE_SIZE, 0)
-        positions, stored = sample.thinned(SAMPLE_SIZE, 0)
+            return Scene(self).sample(SAMPLE_SIZE, SAMPLE_SEED)
+        positions, stored = sample.thinned(SAMPLE_SIZE, SAMPLE_SEED)
         return Sample(positions, scaled(stored, *self._scaling))
 
     @cached_property
@@ -196,7 +199,21 @@ class Cube(BlockSource):
         if self.grid.crs or self.tags.scene:
             return self.tags.scene
         with open_raster(self.name) as dataset:
-            rows = [(row, row + 1) for row in (self.shape[0] * k // 4 for k in (1, 2, 3))]
-            band = (dataset.count + 1) // 2
-            values = [dataset.read(band, window=(row, (0, self.shape[1]))) for row in rows]
-        return hashlib.sha256(np.asarray(values, np.float64).tobytes()).hexdigest()[:16]
+            middle_band = (dataset.count + 1) // 2
+            rows = [dataset.height * quarter // 4 for quarter in (1, 2, 3)]
+            windows = [window_of(Box(row, 0, height=1, width=dataset.width)) for row in rows]
+            values = [dataset.read(middle_band, window=window) for window in windows]
+        digest = hashlib.sha256(np.asarray(values, np.float64).tobytes())
+        return digest.hexdigest()[:IDENTITY_DIGITS]
+
+
+def _overlapping(boxes: list[Box], others: list[Box]) -> list[Box]:
+    """Those of `boxes` that share a pixel with any of `others`."""
+    top, left, height, width = np.transpose(others)
+
+    def overlaps(box: Box) -> bool:
+        in_rows = (top < box.row + box.height) & (top + height > box.row)
+        in_columns = (left < box.column + box.width) & (left + width > box.column)
+        return bool((in_rows & in_columns).any())
+
+    return [box for box in boxes if overlaps(box)]

@@ -28,10 +28,13 @@ def raster_name(source: Any) -> str:
         return name  # such as NETCDF:"scene.nc":reflectance, or /vsizip/...
     if path.suffix.lower() in (".mat", ".npy"):
         raise HsiError(f"{path.name} is not a raster: convert it with hsi:importcube first.")
-    return str((_envi_data(path) if path.suffix.lower() == ".hdr" else path).absolute())
+    if path.suffix.lower() == ".hdr":
+        path = _envi_data(path)
+    return str(path.absolute())
 
 
 def _envi_data(header: Path) -> Path:
+    """The data file that belongs to an ENVI header. GDAL does not open the header itself."""
     stem = header.with_suffix("")
     beside = header.parent.glob(glob.escape(stem.name) + "*")
     found = [path for path in beside if path.name[len(stem.name) :].lower() in ENVI_SUFFIXES]
@@ -44,11 +47,13 @@ def _envi_data(header: Path) -> Path:
 
 
 def open_raster(source: Any) -> rasterio.DatasetReader:
+    """Opens a raster for reading. A container, such as a NetCDF file, gives its only cube."""
     name = raster_name(source)
     try:
         dataset = rasterio.open(name)
     except RasterioIOError as error:
-        if ":" not in name[2:] and not name.startswith("/vsi") and not Path(name).exists():
+        has_prefix = ":" in name[2:] or name.startswith("/vsi")  # a drive letter is none
+        if not has_prefix and not Path(name).exists():
             raise HsiError(f"{name} does not exist: check the path.") from None
         raise UnopenableRaster(f"{name} cannot be opened as a raster: {error}", name) from None
     if dataset.count:
@@ -60,12 +65,12 @@ def open_raster(source: Any) -> rasterio.DatasetReader:
 def _only_cube(container: str, names: list[str]) -> rasterio.DatasetReader:
     parts = [rasterio.open(name) for name in names]
     cubes = [part for part in parts if part.count > 1]
-    if len(cubes) != 1:
-        raise HsiError(
-            f"{Path(container).name} holds {len(names)} datasets: name one, such as "
-            f"{(cubes[0].name if cubes else names[0]) if names else 'a raster'}."
-        )
-    return cubes[0]
+    if len(cubes) == 1:
+        return cubes[0]
+    examples = [cube.name for cube in cubes] or names or ["a raster"]
+    raise HsiError(
+        f"{Path(container).name} holds {len(names)} datasets: name one, such as {examples[0]}."
+    )
 
 
 def can_open(name: str) -> bool:
@@ -91,6 +96,7 @@ def files_of(source: Any) -> list[Path]:
 
 
 def unreadable(name: str, error: Exception) -> HsiError:
+    """The error to raise for a raster that opens, but whose pixels cannot be read."""
     return HsiError(
         f"{Path(name).name} is cut short or damaged ({error.__cause__ or error}): "
         "copy or download it again."

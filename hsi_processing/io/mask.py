@@ -13,6 +13,7 @@ from .vectors import covered, is_vector, read_features
 
 
 def open_mask(source: Any, grid: Grid) -> Callable[[Box], Mask]:
+    """A function that tells which pixels of a box of `grid` lie inside the mask."""
     if not is_vector(source):
         return partial(_not_zero, Overlay(source, grid))
     shapes = read_features(source, grid)["_shape"].to_numpy()

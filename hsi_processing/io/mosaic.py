@@ -10,6 +10,8 @@ import numpy as np
 import rasterio
 import rasterio.shutil
 from affine import Affine
+from rasterio import DatasetReader
+from rasterio.crs import CRS
 from rasterio.vrt import WarpedVRT
 
 from ..core.bands import Band, find_bands
@@ -20,76 +22,96 @@ from .band_tags import read_bands, read_scaling, write_bands
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 from .grid import Grid
-from .validity import _nodata_of
+from .validity import tile_nodata
+
+OUTLINE_NODES = 9  # a side of the lattice that traces a tile, whose edges may bend in another CRS
+OUTLINE_DECIMALS = 3  # of a pixel; rounding errors must not add a row or a column
+ALIGNMENT_TOLERANCE = 1e-4  # pixels; a tile that is so near the mosaic's grid needs no warping
 
 
-def tile_boxes(dataset: Any) -> list[Box]:
+def tile_boxes(dataset: DatasetReader) -> list[Box]:
     """Where a raster can have data: under the sources of a VRT mosaic, else anywhere."""
-    has_gaps = dataset.driver == "VRT" and dataset.nodata is not None
-    text = dataset.tags(ns="xml:VRT").get("xml:VRT") if has_gaps else None
-    places = parse_xml(text).iterfind("VRTRasterBand/*/DstRect") if text else []
-    spans = {
-        tuple(float(place.attrib[key]) for key in ("yOff", "xOff", "ySize", "xSize"))
-        for place in places
+    whole = [Box(0, 0, dataset.height, dataset.width)]
+    if dataset.driver != "VRT" or dataset.nodata is None:
+        return whole
+    xml = dataset.tags(ns="xml:VRT").get("xml:VRT")
+    if not xml:
+        return whole
+    rectangles = {
+        tuple(float(rectangle.attrib[key]) for key in ("yOff", "xOff", "ySize", "xSize"))
+        for rectangle in parse_xml(xml).iterfind("VRTRasterBand/*/DstRect")
     }
     boxes = [
-        Box(int(y), int(x), math.ceil(y % 1 + h), math.ceil(x % 1 + w))
-        for y, x, h, w in sorted(spans)
+        Box(int(top), int(left), math.ceil(top % 1 + height), math.ceil(left % 1 + width))
+        for top, left, height, width in sorted(rectangles)
     ]
-    return boxes or [Box(0, 0, dataset.height, dataset.width)]
+    return boxes or whole
 
 
 def write_mosaic(path: Path, sources: Sequence[Any]) -> list[Band]:
+    """Writes a VRT of some cubes, with the pixels and bands of the first, and returns its bands."""
     with open_raster(sources[0]) as first:
-        base, bands = Grid.of(first), read_bands(first)
+        base = Grid.of(first)
+        bands = read_bands(first)
     boxes = [_box_on(base, source) for source in sources]
-    top, left = min(box.row for box in boxes), min(box.column for box in boxes)
+    top = min(box.row for box in boxes)
+    left = min(box.column for box in boxes)
     boxes = [box._replace(row=box.row - top, column=box.column - left) for box in boxes]
     transform = base.transform * Affine.translation(left, top)
-    root = Element(
-        "VRTDataset",
-        rasterXSize=str(max(box.column + box.width for box in boxes)),
-        rasterYSize=str(max(box.row + box.height for box in boxes)),
-    )
-    add_element(root, "SRS", base.wkt or "")
-    add_element(root, "GeoTransform", ", ".join(map(repr, transform.to_gdal())))
-    targets = [add_element(root, "VRTRasterBand", dataType="Float32") for _ in bands]
-    for target in targets:
-        add_element(target, "NoDataValue", "nan")
-    for number, (source, box) in enumerate(zip(sources, boxes, strict=True), 1):
+    vrt = _empty_vrt(boxes, base.wkt, transform, len(bands))
+    for number, (source, box) in enumerate(zip(sources, boxes, strict=True), start=1):
         with open_raster(source) as tile:
             matches = _matching_bands(bands, tile)
             bands = [
                 replace(band, bad=band.bad or match.bad)
                 for band, match in zip(bands, matches, strict=True)
             ]
-            placed = transform * Affine.translation(box.column, box.row)
-            _add_sources(
-                targets, tile, matches, box, base.crs, placed, Path(f"{path}.{number}.vrt")
-            )
+            box_transform = transform * Affine.translation(box.column, box.row)
+            warped_path = Path(f"{path}.{number}.vrt")
+            _add_tile(vrt, tile, matches, box, base.crs, box_transform, warped_path)
         progress(number / len(sources))
-    write_xml(path, root)
+    write_xml(path, vrt)
     with rasterio.open(path, "r+") as mosaic:
         write_bands(mosaic, bands)
     return bands
 
 
+def _empty_vrt(boxes: list[Box], wkt: str | None, transform: Affine, n_bands: int) -> Element:
+    """The XML of a float32 VRT that is large enough for `boxes`, and has no sources yet."""
+    vrt = Element(
+        "VRTDataset",
+        rasterXSize=str(max(box.column + box.width for box in boxes)),
+        rasterYSize=str(max(box.row + box.height for box in boxes)),
+    )
+    add_element(vrt, "SRS", wkt or "")
+    add_element(vrt, "GeoTransform", ", ".join(map(repr, transform.to_gdal())))
+    for _ in range(n_bands):
+        band = add_element(vrt, "VRTRasterBand", dataType="Float32")
+        add_element(band, "NoDataValue", "nan")
+    return vrt
+
+
 def _box_on(base: Grid, source: Any) -> Box:
     """The pixels of the first tile's grid that cover a tile."""
     with open_raster(source) as tile:
-        grid, title = Grid.of(tile), Path(tile.name).name
+        grid = Grid.of(tile)
+        title = Path(tile.name).name
     if not grid.transform or bool(grid.crs) != bool(base.crs):
         raise HsiError(
             f"{title} is not on a map grid, so it has no place in a mosaic: georeference and warp "
             "it."
         )
-    lattice = np.meshgrid(*(np.linspace(0, size, 9) for size in grid.shape))
-    rows, columns = np.round(grid.pixels_on(base, lattice[0].ravel(), lattice[1].ravel()), 3)
-    top, left = math.floor(rows.min()), math.floor(columns.min())
+    node_rows, node_columns = np.meshgrid(
+        np.linspace(0, grid.height, OUTLINE_NODES), np.linspace(0, grid.width, OUTLINE_NODES)
+    )
+    on_base = grid.pixels_on(base, node_rows.ravel(), node_columns.ravel())
+    rows, columns = np.round(on_base, OUTLINE_DECIMALS)
+    top = math.floor(rows.min())
+    left = math.floor(columns.min())
     return Box(top, left, math.ceil(rows.max()) - top, math.ceil(columns.max()) - left)
 
 
-def _matching_bands(bands: list[Band], tile: Any) -> list[Band]:
+def _matching_bands(bands: list[Band], tile: DatasetReader) -> list[Band]:
     try:
         return find_bands(bands, len(bands), read_bands(tile))
     except HsiError:
@@ -98,36 +120,41 @@ def _matching_bands(bands: list[Band], tile: Any) -> list[Band]:
         ) from None
 
 
-def _add_sources(
-    targets: list[Element],
-    tile: Any,
+def _add_tile(
+    vrt: Element,
+    tile: DatasetReader,
     bands: list[Band],
     box: Box,
-    crs: Any,
-    placed: Affine,
+    crs: CRS | None,
+    box_transform: Affine,
     warped_path: Path,
 ) -> None:
-    """A tile that is not on the mosaic's grid gets there through a VRT at `warped_path`."""
-    name, nodata = tile.name, _nodata_of(tile)
-    is_warped = tile.crs != crs or not (~placed * tile.transform).almost_equals(
-        Affine.identity(), 1e-4
-    )
+    """Makes the `bands` of a tile the sources of a box of the mosaic.
+
+    A tile that is not on the mosaic's grid gets there through a VRT at `warped_path`.
+    """
+    name = tile.name
+    nodata = tile_nodata(tile)
+    tile_to_box = ~box_transform * tile.transform
+    is_aligned = tile_to_box.almost_equals(Affine.identity(), ALIGNMENT_TOLERANCE)
+    is_warped = tile.crs != crs or not is_aligned
     if is_warped:
-        grid = {"crs": crs, "transform": placed, "width": box.width, "height": box.height}
+        grid = {"crs": crs, "transform": box_transform, "width": box.width, "height": box.height}
         with WarpedVRT(tile, src_nodata=nodata, nodata=np.nan, dtype="float32", **grid) as warped:
             rasterio.shutil.copy(warped, warped_path, driver="VRT")
-        name, nodata = warped_path.name, None
+        name = warped_path.name
+        nodata = None
     scale, offset = read_scaling(tile, bands)
     size = {"xSize": str(box.width), "ySize": str(box.height)}
+    targets = vrt.findall("VRTRasterBand")
     for index, (target, band) in enumerate(zip(targets, bands, strict=True)):
         source = add_element(target, "ComplexSource")
-        add_element(source, "SourceFilename", name, relativeToVRT=str(int(is_warped)))
+        add_element(source, "SourceFilename", name, relativeToVRT="1" if is_warped else "0")
         add_element(source, "SourceBand", str(band.number))
         add_element(source, "SrcRect", xOff="0", yOff="0", **size)
         add_element(source, "DstRect", xOff=str(box.column), yOff=str(box.row), **size)
         add_element(source, "NODATA", "nan" if nodata is None else repr(nodata))
         if scale is not None:
             add_element(source, "ScaleRatio", repr(float(scale[index])))
-            add_element(
-                source, "ScaleOffset", repr(0.0 if offset is None else float(offset[index]))
-            )
+            band_offset = 0.0 if offset is None else float(offset[index])
+            add_element(source, "ScaleOffset", repr(band_offset))

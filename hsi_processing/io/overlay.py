@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from affine import Affine
+from rasterio import DatasetReader
 from rasterio.crs import CRS
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
@@ -15,21 +16,27 @@ from .dataset import open_raster
 from .grid import Grid
 from .reader import Handles, window_of
 from .tags import Tags
-from .validity import layer_nodata, within
+from .validity import OverlayValidity
 
 ANY_CRS = CRS.from_epsg(3857)  # for warping between two grids that have none
+WARP_TOLERANCE = 1e-4  # pixels; GDAL's default of an eighth would move labels across pixel borders
+FINER_RATIO = 2  # with more of its pixels in one of ours, the one at the centre may be untypical
 
 
 class Overlay:
+    """Reads the first band of `source` on `grid`, or on its own grid if none is given."""
+
     def __init__(self, source: Any, grid: Grid | None = None) -> None:
         with open_raster(source) as dataset:
-            self.name, self.own_grid = dataset.name, Grid.of(dataset)
-            self.tags, self.band_count = Tags.from_gdal(dataset.tags()), dataset.count
-            self.has_nodata = dataset.nodata is not None
-        self.grid, self.title = grid or self.own_grid, Path(self.name).name
+            self.name = dataset.name
+            self.own_grid = Grid.of(dataset)
+            self.tags = Tags.from_gdal(dataset.tags())
+            self.band_count = dataset.count
+            self._validity = OverlayValidity(dataset)
+        self.grid = grid or self.own_grid
+        self.title = Path(self.name).name
+        self.has_nodata = self._validity.has_nodata
         self._handles = Handles(self.name)
-        self._ranges, _ = layer_nodata(self.name)
-        self.has_nodata |= bool(self._ranges)
         self._aligned = self.grid.aligns_with(self.own_grid)
         if not self._aligned and not (self.grid.transform and self.own_grid.transform):
             raise HsiError(
@@ -39,40 +46,43 @@ class Overlay:
             )
 
     def read(self, box: Box) -> np.ma.MaskedArray[Any, Any]:
-        """Masked where there is no value. On a finer raster, a pixel takes its commonest value."""
+        """The values in a box of `grid`, as height × width, masked where there are none."""
         with self._handles.borrow() as dataset:
             if self._aligned:
                 values = dataset.read(1, window=window_of(box), masked=True)
             else:
-                values = self._warped(dataset, box, Resampling.nearest)
-                if self._is_finer() and not values.mask.all():
-                    commonest = self._warped(dataset, box, Resampling.mode)
-                    values = np.ma.masked_array(commonest, values.mask | commonest.mask)
-        return np.ma.masked_array(
-            values.data,
-            np.ma.getmaskarray(values)
-            | ~np.isfinite(values.data)
-            | within(values.data, self._ranges),
-        )
+                values = self._resampled(dataset, box)
+        return self._validity.masked(values)
 
-    def _warped(self, dataset: Any, box: Box, how: Resampling) -> np.ma.MaskedArray[Any, Any]:
-        ours, theirs = self.grid.crs, self.own_grid.crs
+    def _resampled(self, dataset: DatasetReader, box: Box) -> np.ma.MaskedArray[Any, Any]:
+        """Each pixel takes the value at its centre, or from a finer raster its commonest one."""
+        nearest = self._warped(dataset, box, Resampling.nearest)
+        if not self._is_finer() or nearest.mask.all():
+            return nearest
+        commonest = self._warped(dataset, box, Resampling.mode)
+        return np.ma.masked_array(commonest, nearest.mask | commonest.mask)
+
+    def _warped(
+        self, dataset: DatasetReader, box: Box, resampling: Resampling
+    ) -> np.ma.MaskedArray[Any, Any]:
         with WarpedVRT(
             dataset,
-            src_crs=theirs or ours or ANY_CRS,
-            crs=ours or theirs or ANY_CRS,
+            src_crs=self.own_grid.crs or self.grid.crs or ANY_CRS,
+            crs=self.grid.crs or self.own_grid.crs or ANY_CRS,
             transform=self.grid.transform * Affine.translation(box.column, box.row),
             width=box.width,
             height=box.height,
             dtype="float64",
             nodata=np.nan,
-            resampling=how,
-            tolerance=1e-4,
+            resampling=resampling,
+            tolerance=WARP_TOLERANCE,
         ) as warped:
             return np.ma.masked_invalid(warped.read(1))
 
     def _is_finer(self) -> bool:
-        row, column = self.grid.height / 2, self.grid.width / 2
-        places = np.array([row, row + 1, row]), np.array([column, column, column + 1])
-        rows, columns = self.grid.pixels_on(self.own_grid, *places)
-        return abs(np.linalg.det([rows[1:] - rows[0], columns[1:] - columns[0]])) > 2
+        """Whether the pixel in the middle of `grid` covers several of the raster's own."""
+        corner_rows = self.grid.height / 2 + np.array([0, 1, 0])
+        corner_columns = self.grid.width / 2 + np.array([0, 0, 1])
+        rows, columns = self.grid.pixels_on(self.own_grid, corner_rows, corner_columns)
+        area = abs(np.linalg.det([rows[1:] - rows[0], columns[1:] - columns[0]]))
+        return area > FINER_RATIO

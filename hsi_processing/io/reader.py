@@ -1,6 +1,8 @@
 """Reads boxes of some bands of a raster, from any thread or worker, in the file's own layout."""
 
-from collections.abc import Sequence
+import math
+import os
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -8,24 +10,29 @@ from typing import Any
 import numpy as np
 import rasterio
 from numpy.typing import NDArray
-from rasterio.enums import ColorInterp, Interleaving, MaskFlags
+from rasterio import DatasetReader
+from rasterio.enums import Interleaving
 from rasterio.env import set_gdal_config
 from rasterio.errors import RasterioIOError
 from rasterio.windows import Window
 
-from ..core.arrays import Mask
 from ..core.block import Box
 from ..core.errors import HsiError
-from ..core.runtime import current
 from .dataset import can_open, unreadable
-from .layout import TILE
-from .validity import LARGEST, _comparable, layer_nodata, within
+from .layout import TILE, memory_budget
 
 # Straight into our arrays: GDAL's block cache would only copy each block once more.
 DIRECT_READS = {"GTIFF_DIRECT_IO": True, "GDAL_ONE_BIG_READ": True}
-# GDAL's cache, as a share of the memory budget. A VRT is read band by band, so the cache must
-# hold all that lies under a box, or an interleaved source is decoded again for every band.
-CACHE_SHARE, VRT_CACHE_SHARE = 0.06, 0.4
+CACHE_SHARE = 0.06  # of the memory budget, for GDAL's cache; small, as a pass reads a block once
+# A VRT is read band by band, so the cache must hold all that lies under a box, or an interleaved
+# source is decoded again for every band.
+VRT_CACHE_SHARE = 0.4
+MIN_CACHE_BYTES = 2**24  # room for a few of a file's blocks, however small the budget
+# GDAL is quick on interleaved pixels only when it is asked for all of their bands. When more than
+# this share of them is wanted, all are read, and the rest dropped.
+READ_ALL_SHARE = 0.25
+MAX_TRAILING_BYTES = 2**16  # that a gzipped ENVI file may hold beyond what its header promises
+GZIP_SIZE_BYTES = 4  # gzip ends with the unpacked size, modulo what so many bytes hold
 
 
 def window_of(box: Box) -> Window:
@@ -36,19 +43,22 @@ class Handles:
     """Open datasets of one raster, lent to one thread at a time. GDAL allows no more."""
 
     def __init__(self, name: str, direct: bool = False) -> None:
-        self.name, self.direct = name, direct
-        self._idle: list[Any] = []
+        self.name = name
+        self.direct = direct  # whether reads bypass GDAL's block cache
+        self._idle: list[DatasetReader] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Open datasets cannot be pickled: a Dask worker opens its own."""
         return Handles, (self.name, self.direct)
 
     @contextmanager
-    def borrow(self) -> Any:
+    def borrow(self) -> Iterator[DatasetReader]:
         dataset = None
         with suppress(IndexError):
             dataset = self._idle.pop()
+        options = DIRECT_READS if self.direct else {}
         try:
-            with rasterio.Env(**DIRECT_READS if self.direct else {}):
+            with rasterio.Env(**options):
                 dataset = dataset or rasterio.open(self.name, sharing=False)
                 yield dataset
         except RasterioIOError as error:
@@ -57,114 +67,109 @@ class Handles:
 
 
 class Reader:
-    def __init__(self, dataset: Any, numbers: Sequence[int]) -> None:
-        _require_whole(dataset)
-        is_vrt = dataset.driver == "VRT"
-        self.handles, self.numbers = (
-            Handles(dataset.name, _is_safe_to_read_directly(dataset)),
-            list(numbers),
-        )
-        share = VRT_CACHE_SHARE if is_vrt else CACHE_SHARE
-        self._cache_bytes = max(int(share * current().memory_mb * 2**20), 2**24)
-        self._ranges, declared = layer_nodata(dataset.name)
-        types, nodata = dataset.dtypes, dataset.nodatavals if declared else [None] * dataset.count
-        self.types = [types[number - 1] for number in numbers]
-        if any("complex" in name for name in self.types):
-            raise HsiError("The raster holds complex numbers: give one of reflectance or radiance.")
-        self.dtype = np.result_type(*set(self.types))
-        self.by_pixel = dataset.interleaving == Interleaving.pixel
-        self.tile = _source_tile(dataset) if is_vrt else dataset.block_shapes[0]
-        is_gzipped = dataset.tags(ns="ENVI").get("file_compression") == "1"
-        is_raw = dataset.driver in ("GTiff", "ENVI", "VRT") and not dataset.compression
-        self.is_compressed = is_gzipped or not is_raw
-        self._nodata = _comparable([nodata[number - 1] for number in numbers], self.dtype)
-        colours = list(dataset.colorinterp)
-        self._alpha = colours.index(ColorInterp.alpha) + 1 if ColorInterp.alpha in colours else None
-        self._has_mask = MaskFlags.per_dataset in dataset.mask_flag_enums[0]
-        self._band_total = dataset.count
+    """Reads the stored values of the bands with these numbers (from 1), valid or not."""
 
-    def allocate(self, height: int, width: int, bands: int = 0) -> NDArray[Any]:
-        """Height × width × bands, with the file's own order in memory."""
-        bands = bands or len(self.numbers)
+    def __init__(self, dataset: DatasetReader, band_numbers: Sequence[int]) -> None:
+        _require_whole_envi(dataset)
+        all_dtypes = dataset.dtypes
+        dtypes = {all_dtypes[number - 1] for number in band_numbers}
+        if any("complex" in name for name in dtypes):
+            raise HsiError("The raster holds complex numbers: give one of reflectance or radiance.")
+        is_vrt = dataset.driver == "VRT"
+        self.handles = Handles(dataset.name, direct=_is_safe_to_read_directly(dataset))
+        self.band_numbers = list(band_numbers)
+        self.dtype = np.result_type(*dtypes)
+        self.by_pixel = dataset.interleaving == Interleaving.pixel
+        self.block_shape = _source_block_shape(dataset) if is_vrt else dataset.block_shapes[0]
+        self.is_compressed = _is_compressed(dataset)
+        self._has_mixed_dtypes = len(dtypes) > 1
+        self._numbers_to_read = self.band_numbers
+        if self.by_pixel and len(band_numbers) > READ_ALL_SHARE * dataset.count:
+            self._numbers_to_read = list(dataset.indexes)
+        cache_share = VRT_CACHE_SHARE if is_vrt else CACHE_SHARE
+        self._cache_bytes = max(int(cache_share * memory_budget()), MIN_CACHE_BYTES)
+
+    @property
+    def n_bands(self) -> int:
+        return len(self.band_numbers)
+
+    def allocate(self, height: int, width: int, n_bands: int) -> NDArray[Any]:
+        """An empty height × width × n_bands array, with the file's own order in memory."""
         if self.by_pixel:
-            return np.empty((height, width, bands), self.dtype)
-        return np.empty((bands, height, width), self.dtype).transpose(1, 2, 0)
+            return np.empty((height, width, n_bands), self.dtype)
+        return np.empty((n_bands, height, width), self.dtype).transpose(1, 2, 0)
 
     def read(self, box: Box) -> NDArray[Any]:
-        # GDAL is quick on interleaved pixels only when it is asked for all of their bands.
-        take_after = self.by_pixel and 4 * len(self.numbers) > self._band_total
-        numbers = list(range(1, self._band_total + 1)) if take_after else self.numbers
+        """The values in a box, as height × width × n_bands."""
+        numbers = self._numbers_to_read
         image = self.allocate(box.height, box.width, len(numbers))
         set_gdal_config("GDAL_CACHEMAX", self._cache_bytes)
         with self.handles.borrow() as dataset:
-            if len(set(self.types)) == 1:
-                dataset.read(numbers, window=window_of(box), out=image.transpose(2, 0, 1))
-            else:  # a VRT can mix types, which rasterio reads only one by one
+            if self._has_mixed_dtypes:  # as a VRT may; rasterio reads such bands only one by one
                 for index, number in enumerate(numbers):
                     image[:, :, index] = dataset.read(number, window=window_of(box))
-        return image if numbers == self.numbers else image.take(np.subtract(self.numbers, 1), 2)
-
-    def footprint(self, box: Box) -> Mask:
-        """Where the raster's alpha or mask band, if it has one, shows data."""
-        if not (self._alpha or self._has_mask):
-            return np.ones(box.shape, bool)
-        with self.handles.borrow() as dataset:
-            if self._alpha:
-                return dataset.read(self._alpha, window=window_of(box)) > 0
-            return dataset.read_masks(1, window=window_of(box)) > 0
-
-    def missing(self, pixels: NDArray[Any]) -> Mask | None:
-        """Pixels × bands: which are nodata, not finite or absurdly large. None where none is."""
-        low, high = pixels.min(), pixels.max()
-        missing = None
-        if not max(-float(low), float(high)) <= LARGEST:  # NaN is caught too
-            missing = ~(np.abs(pixels) <= LARGEST)
-        for value, bands in self._nodata:
-            if not (value < low or value > high):
-                found = pixels == value if bands.all() else (pixels == value) & bands
-                missing = found if missing is None else missing | found
-        if self._ranges:
-            missing = within(pixels, self._ranges) | (False if missing is None else missing)
-        return missing
+            else:
+                dataset.read(numbers, window=window_of(box), out=image.transpose(2, 0, 1))
+        if numbers == self.band_numbers:
+            return image
+        return image.take(np.subtract(self.band_numbers, 1), axis=2)
 
 
-def _source_tile(vrt: Any) -> tuple[int, int]:
-    """The shape in which a VRT's first source is best read."""
-    name = next((name for name in vrt.files[1:3] if can_open(name)), vrt.name)
+def _source_block_shape(vrt: DatasetReader) -> tuple[int, int]:
+    """The height and width in which a VRT's first source is best read."""
+    candidates = vrt.files[1:3]  # after the VRT itself; one of them may be a side file
+    name = next(filter(can_open, candidates), vrt.name)
     with rasterio.open(name) as source:
         height, width = source.block_shapes[0]
-    return (height, width) if width >= vrt.width else (max(height, TILE), -(-width // TILE) * TILE)
+    if width >= vrt.width:
+        return height, width
+    return max(height, TILE), math.ceil(width / TILE) * TILE
 
 
-def _is_safe_to_read_directly(dataset: Any) -> bool:
+def _is_gzipped_envi(dataset: DatasetReader) -> bool:
+    return dataset.tags(ns="ENVI").get("file_compression") == "1"
+
+
+def _is_compressed(dataset: DatasetReader) -> bool:
+    """Whether reading may mean decoding. Formats that we do not know are taken to need it."""
+    is_raw = dataset.driver in ("GTiff", "ENVI", "VRT") and not dataset.compression
+    return _is_gzipped_envi(dataset) or not is_raw
+
+
+def _is_safe_to_read_directly(dataset: DatasetReader) -> bool:
     """Direct reads do not notice that a GeoTIFF is cut short. GDAL's usual way does."""
+    if dataset.driver == "ENVI":
+        return True
     path = Path(dataset.name)
     if dataset.driver != "GTiff" or dataset.compression or not path.is_file():
-        return dataset.driver == "ENVI"
-    rows, columns = dataset.block_shapes[0]
-    last = f"{(dataset.width - 1) // columns}_{(dataset.height - 1) // rows}"
-    items = (
-        dataset.get_tag_item(f"BLOCK_{item}_{last}", "TIFF", dataset.count)
-        for item in ("OFFSET", "SIZE")
-    )
-    return path.stat().st_size >= max(sum(int(item or 0) for item in items), _raw_size(dataset))
+        return False
+    return path.stat().st_size >= max(_end_of_last_block(dataset), _raw_size(dataset))
 
 
-def _raw_size(dataset: Any) -> int:
+def _end_of_last_block(geotiff: DatasetReader) -> int:
+    block_height, block_width = geotiff.block_shapes[0]
+    last = f"{(geotiff.width - 1) // block_width}_{(geotiff.height - 1) // block_height}"
+    offset = geotiff.get_tag_item(f"BLOCK_OFFSET_{last}", "TIFF", bidx=geotiff.count)
+    size = geotiff.get_tag_item(f"BLOCK_SIZE_{last}", "TIFF", bidx=geotiff.count)
+    return int(offset or 0) + int(size or 0)
+
+
+def _raw_size(dataset: DatasetReader) -> int:
     return dataset.count * dataset.height * dataset.width * np.dtype(dataset.dtypes[0]).itemsize
 
 
-def _require_whole(dataset: Any) -> None:
+def _require_whole_envi(dataset: DatasetReader) -> None:
     """GDAL reads the missing end of an ENVI file as zeros, without a word."""
-    path, header = Path(dataset.name), dataset.tags(ns="ENVI")
+    path = Path(dataset.name)
     if dataset.driver != "ENVI" or not path.is_file():
         return
-    size = _raw_size(dataset) + int(header.get("header_offset", 0))
-    if header.get("file_compression") == "1":
+    promised = _raw_size(dataset) + int(dataset.tags(ns="ENVI").get("header_offset", 0))
+    if _is_gzipped_envi(dataset):
         with path.open("rb") as file:
-            file.seek(-4, 2)  # gzip ends with the unpacked length, modulo 4 GB
-            whole = (int.from_bytes(file.read(), "little") - size) % 2**32 < 2**16
+            file.seek(-GZIP_SIZE_BYTES, os.SEEK_END)
+            unpacked = int.from_bytes(file.read(), "little")
+        is_whole = (unpacked - promised) % 256**GZIP_SIZE_BYTES < MAX_TRAILING_BYTES
     else:
-        whole = path.stat().st_size >= size
-    if not whole:
-        raise unreadable(dataset.name, ValueError(f"its header promises {size:,} bytes"))
+        is_whole = path.stat().st_size >= promised
+    if not is_whole:
+        raise unreadable(dataset.name, ValueError(f"its header promises {promised:,} bytes"))

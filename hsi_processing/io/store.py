@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,22 @@ from numpy.typing import NDArray
 
 from ..core.block import Box
 from ..core.runtime import current
+from .layout import memory_budget
 from .reader import Reader
 
 # Shares of the memory budget up to which a cube stays in memory. Reading an uncompressed file
 # again is nearly as fast as keeping it.
-KEEP_PLAIN, KEEP_COMPRESSED = 0.1, 0.3
-SCRATCH_SHARE = 0.25  # of the free space in the temporary folder
+PLAIN_SHARE = 0.1
+COMPRESSED_SHARE = 0.3
+SCRATCH_SHARE = 0.25  # of the free space in the temporary folder, which other programs need too
 
 
 class MemoryStore:
+    """The whole cube in one array. Images go in and out as height × width × n_bands."""
+
     def __init__(self, reader: Reader, shape: tuple[int, int]) -> None:
-        self._whole, self._box = reader.allocate(*shape), Box(0, 0, *shape)
+        self._whole = reader.allocate(*shape, reader.n_bands)
+        self._box = Box(0, 0, *shape)
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
         self._whole[box.within(self._box)] = image
@@ -31,40 +37,43 @@ class MemoryStore:
 
 
 class ScratchStore:
-    """Pixel by pixel in an unnamed file, which the system removes however the process ends."""
+    """The cube by pixel in an unnamed file, which the system removes however the process ends."""
 
     def __init__(self, reader: Reader, shape: tuple[int, int]) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._reader, self._width, self._lock = reader, shape[1], threading.Lock()
+        self._reader = reader
+        self._width = shape[1]
+        self._lock = threading.Lock()
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
         self._transfer(box, np.ascontiguousarray(image), self._file.write)
 
     def get(self, box: Box) -> NDArray[Any]:
-        image = np.empty((*box.shape, len(self._reader.numbers)), self._reader.dtype)
+        image = np.empty((*box.shape, self._reader.n_bands), self._reader.dtype)
         self._transfer(box, image, self._file.readinto)
         return image
 
-    def _transfer(self, box: Box, image: NDArray[Any], move: Any) -> None:
+    def _transfer(self, box: Box, image: NDArray[Any], move: Callable[[Any], object]) -> None:
+        """Calls `move` on each row of `image`, with the file positioned at that row."""
         with self._lock:
-            for row, values in enumerate(image, box.row):
+            for row, values in enumerate(image, start=box.row):
                 self._file.seek((row * self._width + box.column) * values[0].nbytes)
                 move(values.data)
 
 
-def open_store(reader: Reader, shape: tuple[int, int]) -> MemoryStore | ScratchStore | None:
-    size = shape[0] * shape[1] * len(reader.numbers) * reader.dtype.itemsize
-    if current().scheduler:
+Store = MemoryStore | ScratchStore
+
+
+def open_store(reader: Reader, shape: tuple[int, int]) -> Store | None:
+    """An empty store for a cube, or None where its file is better read again in each pass."""
+    if current().scheduler:  # Dask workers read for themselves
         return None
-    if (
-        size
-        <= (KEEP_COMPRESSED if reader.is_compressed else KEEP_PLAIN) * current().memory_mb * 2**20
-    ):
+    n_bytes = shape[0] * shape[1] * reader.n_bands * reader.dtype.itemsize
+    memory_share = COMPRESSED_SHARE if reader.is_compressed else PLAIN_SHARE
+    if n_bytes <= memory_share * memory_budget():
         return MemoryStore(reader, shape)
-    if (
-        reader.is_compressed
-        and size <= SCRATCH_SHARE * shutil.disk_usage(tempfile.gettempdir()).free
-    ):
-        return ScratchStore(reader, shape)
-    return None
+    if not reader.is_compressed:
+        return None
+    free_bytes = shutil.disk_usage(tempfile.gettempdir()).free
+    return ScratchStore(reader, shape) if n_bytes <= SCRATCH_SHARE * free_bytes else None

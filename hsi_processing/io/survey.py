@@ -1,82 +1,93 @@
-"""The first pass over a cube: what is missing, what is undeclared fill, and a sample."""
+"""The first pass over a cube: it counts what validity.py rules out, and draws a sample."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..core.arrays import Indices, Mask
+from ..core.bands import Band
 from ..core.block import Block, Box, take_pixels
 from ..core.sampling import Sample, random_keys
-from .validity import flat_pixels
+from .validity import CubeValidity, mostly_missing
 
-SAMPLE_SIZE = 6000
+SAMPLE_SIZE = 6000  # pixels for quick estimates; few enough to keep for every cube
+SAMPLE_SEED = 0  # fixed, so that the sample belongs to the cube and not to a run
+OVERSAMPLING = 4  # leaves enough for the sample where most of the scene turns out invalid
 
 
 @dataclass
 class Survey:
-    with_data: int  # pixels that have a value in any band
-    complete: int  # and in every band
-    missing: Indices  # per band, among the pixels with any data
-    flat: Counter[float]  # complete pixels with one value in every band, by that value
-    fill: set[float]  # such values that reach the raster's edge
-    samples: list[Sample]  # of complete pixels that are not flat, as stored
+    """What was found in one block, or in several merged. Only pixels that are inside count."""
+
+    n_with_data: int  # pixels that have a value in any band
+    n_complete: int  # and in every band
+    n_missing: Indices  # per band, among the pixels with any data
+    n_flat: Counter[float]  # complete pixels that may be fill, by their value
+    fill_values: set[float]  # those values that are fill
+    samples: list[Sample]  # of complete pixels that cannot be fill, as stored
     occupied: list[Box]  # boxes with any data
 
     @staticmethod
-    def of(
-        block: Block, missing: Mask | None, inside: Mask, shape: tuple[int, int], seek_fill: bool
-    ) -> "Survey":
-        """`block` has every pixel of its box. Only those `inside` are counted."""
-        pixels, inside = block.stored, inside.ravel()
-        has_data = complete = np.ones(len(pixels), bool)
-        counts = np.zeros(pixels.shape[1], np.int64)
+    def of(block: Block, validity: CubeValidity, shape: tuple[int, int]) -> "Survey":
+        """Surveys a block that has every pixel of its box, in a cube of that shape."""
+        pixels = block.stored
+        inside = validity.inside(block.box).ravel()
+        missing = validity.missing(pixels)
+        has_data = is_complete = np.ones(len(pixels), bool)
+        n_missing = np.zeros(pixels.shape[1], np.int64)
         if missing is not None:
-            has_data, complete = ~missing.all(axis=1), ~missing.any(axis=1)
-            counts += take_pixels(missing, inside & has_data & ~complete).sum(axis=0)
-        flat = flat_pixels(pixels) & complete if seek_fill else np.zeros(len(pixels), bool)
-        fill, flats = set(), Counter[float]()
-        if flat.any():
-            edge = _edge(block.box, shape)
-            fill = set(np.unique(pixels[flat & edge.ravel(), 0]).tolist())
-            values, numbers = np.unique(pixels[flat & inside, 0], return_counts=True)
-            flats.update(dict(zip(values.tolist(), numbers.tolist(), strict=True)))
-        usable = np.flatnonzero(inside & complete & ~flat)
-        positions = block.positions(shape[1])
-        # Thinned to what a scene of this size may need, so that few pixels are copied.
-        share = 4 * SAMPLE_SIZE / (shape[0] * shape[1])
-        keys = random_keys(positions[usable], 0)
-        chosen = usable[keys < share]
-        with_data = int((inside & has_data).sum())
+            has_data = ~missing.all(axis=1)
+            is_complete = ~missing.any(axis=1)
+            n_missing += take_pixels(missing, inside & has_data & ~is_complete).sum(axis=0)
+
+        is_flat = validity.fill_candidates(pixels) & is_complete
+        fill_values: set[float] = set()
+        n_flat = Counter[float]()
+        if is_flat.any():
+            fill_values = validity.fill_values(block, is_flat)
+            values, counts = np.unique(pixels[is_flat & inside, 0], return_counts=True)
+            n_flat.update(dict(zip(values.tolist(), counts.tolist(), strict=True)))
+
+        n_with_data = int((inside & has_data).sum())
         return Survey(
-            with_data,
-            int((inside & complete).sum()),
-            counts,
-            flats,
-            fill,
-            [Sample(positions[chosen], take_pixels(pixels, chosen))],
-            [block.box] * (with_data > 0),
+            n_with_data=n_with_data,
+            n_complete=int((inside & is_complete).sum()),
+            n_missing=n_missing,
+            n_flat=n_flat,
+            fill_values=fill_values,
+            samples=[_draw(block, inside & is_complete & ~is_flat, shape)],
+            occupied=[block.box] if n_with_data else [],
         )
 
     def merge(self, other: "Survey") -> "Survey":
-        self.with_data += other.with_data
-        self.complete += other.complete
-        self.missing += other.missing
-        self.flat.update(other.flat)
-        self.fill |= other.fill
+        self.n_with_data += other.n_with_data
+        self.n_complete += other.n_complete
+        self.n_missing += other.n_missing
+        self.n_flat.update(other.n_flat)
+        self.fill_values |= other.fill_values
         self.samples += other.samples
         self.occupied += other.occupied
         return self
 
     @property
     def fill_count(self) -> int:
-        return sum(self.flat[value] for value in self.fill)
+        return sum(self.n_flat[value] for value in self.fill_values)
 
     @property
-    def empty_bands(self) -> Mask:
-        return self.missing > (self.with_data - self.fill_count) / 2
+    def n_valid(self) -> int:
+        return self.n_complete - self.fill_count
+
+    def empty_bands(self, bands: Sequence[Band]) -> list[Band]:
+        """Those of the surveyed `bands` that are missing in most pixels."""
+        return mostly_missing(bands, self.n_missing, self.n_with_data - self.fill_count)
 
 
-def _edge(box: Box, shape: tuple[int, int]) -> Mask:
-    rows, columns = np.ogrid[box.row : box.row + box.height, box.column : box.column + box.width]
-    return (rows == 0) | (rows == shape[0] - 1) | (columns == 0) | (columns == shape[1] - 1)
+def _draw(block: Block, usable: Mask, shape: tuple[int, int]) -> Sample:
+    """A block's part of the sample, thinned at once so that few pixels are copied."""
+    candidates = np.flatnonzero(usable)
+    positions = block.positions(shape[1])
+    share = OVERSAMPLING * SAMPLE_SIZE / (shape[0] * shape[1])
+    chosen = candidates[random_keys(positions[candidates], SAMPLE_SEED) < share]
+    return Sample(positions[chosen], take_pixels(block.stored, chosen))
