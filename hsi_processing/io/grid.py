@@ -11,17 +11,20 @@ from affine import Affine
 from numpy.typing import NDArray
 from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
+from rasterio.errors import TransformWarning
 from rasterio.rpc import RPC
 
 from ..core.arrays import Indices
 from ..core.stored import Stored
 
 Coordinates = NDArray[np.float64]
+ALIGNMENT_TOLERANCE = 0.01  # pixels; a header may have rounded its grid's coordinates
+RPC_EPSG = 4326  # RPCs always refer to longitude and latitude in WGS 84
 
 
 @dataclass(frozen=True)
 class Grid(Stored):
-    """Holds JSON values only, so that model files can keep it."""
+    """A raster's size and georeferencing, as JSON values so that model files can keep them."""
 
     stored_fields = {
         "height": "height",
@@ -42,12 +45,16 @@ class Grid(Stored):
     @staticmethod
     def of(dataset: Any) -> "Grid":
         gcps, gcp_crs = dataset.gcps
-        affine = None if dataset.transform.is_identity else list(dataset.transform)[:6]
-        points = [] if affine else [[p.row, p.col, p.x, p.y, p.z or 0.0] for p in gcps]
+        coefficients = None if dataset.transform.is_identity else list(dataset.transform)[:6]
+        points = [] if coefficients else [[p.row, p.col, p.x, p.y, p.z or 0.0] for p in gcps]
         crs = gcp_crs if points else dataset.crs
-        rpcs = dataset.rpcs.to_gdal() if dataset.rpcs else None
         return Grid(
-            dataset.height, dataset.width, affine, crs.to_wkt() if crs else None, points, rpcs
+            height=dataset.height,
+            width=dataset.width,
+            coefficients=coefficients,
+            wkt=crs.to_wkt() if crs else None,
+            gcps=points,
+            rpcs=dataset.rpcs.to_gdal() if dataset.rpcs else None,
         )
 
     @property
@@ -60,22 +67,26 @@ class Grid(Stored):
 
     @property
     def crs(self) -> CRS | None:
-        """Of the coordinates that `to_pixels` takes."""
+        """The CRS of the map coordinates that `to_pixels` takes."""
         if self.rpcs and not (self.coefficients or self.gcps):
-            return CRS.from_epsg(4326)
+            return CRS.from_epsg(RPC_EPSG)
         return CRS.from_wkt(self.wkt) if self.wkt else None
 
     @property
     def is_placed(self) -> bool:
+        """Whether the raster is georeferenced: by a transform, GCPs or RPCs."""
         return bool(self.coefficients or self.gcps or self.rpcs)
 
     def profile(self) -> dict[str, Any]:
         """What `rasterio.open` needs to write a raster on this grid."""
+        crs = CRS.from_wkt(self.wkt) if self.wkt else None
+        if crs is None and self.gcps:
+            crs = CRS()  # rasterio writes no GCPs without one
         return {
             "height": self.height,
             "width": self.width,
             "transform": self.transform,
-            "crs": CRS.from_wkt(self.wkt) if self.wkt else CRS() if self.gcps else None,
+            "crs": crs,
             "gcps": [GroundControlPoint(*point) for point in self.gcps] or None,
             "rpcs": RPC.from_gdal(self.rpcs) if self.rpcs else None,
         }
@@ -85,35 +96,38 @@ class Grid(Stored):
         if self.shape != other.shape or not (self.transform and other.transform):
             return self.shape == other.shape
         corners = [(0, 0), (self.width, 0), (0, self.height)]
-        between = ~other.transform * self.transform
+        to_other = ~other.transform * self.transform
+        moved = [to_other * corner for corner in corners]
         same_crs = not (self.crs and other.crs) or self.crs == other.crs
-        return same_crs and np.allclose([between * xy for xy in corners], corners, 0, 0.01)
+        return same_crs and np.allclose(moved, corners, rtol=0, atol=ALIGNMENT_TOLERANCE)
 
-    def _placement(self) -> Any:
+    def _placement(self) -> Affine | list[GroundControlPoint] | RPC:
         profile = self.profile()
         return profile["transform"] or profile["gcps"] or profile["rpcs"] or Affine.identity()
 
     def to_pixels(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
-        """Fractional rows and columns."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # points far outside fail, and fall on no pixel
+        """The fractional rows and columns of some map coordinates."""
+        # Points far outside cannot be transformed. They come out infinite, and fall on no pixel.
+        with warnings.catch_warnings(), np.errstate(invalid="ignore", over="ignore"):
+            warnings.simplefilter("ignore", TransformWarning)
             rows, columns = rasterio.transform.rowcol(self._placement(), x, y, op=np.positive)
         return np.asarray(rows, float), np.asarray(columns, float)
 
     def to_map(self, rows: Coordinates, columns: Coordinates) -> tuple[Coordinates, Coordinates]:
+        """The map coordinates, x and y, of some fractional rows and columns."""
         x, y = rasterio.transform.xy(self._placement(), rows, columns, offset="ul")
         return np.asarray(x, float), np.asarray(y, float)
 
     def positions_at(self, rows: Coordinates, columns: Coordinates) -> Indices:
         """Row × width + column of the pixels there, and −1 outside."""
         inside = (rows >= 0) & (rows < self.height) & (columns >= 0) & (columns < self.width)
-        return np.where(inside, np.floor(rows) * self.width + np.floor(columns), -1).astype(
-            np.int64
-        )
+        positions = np.floor(rows) * self.width + np.floor(columns)
+        return np.where(inside, positions, -1).astype(np.int64)
 
     def pixels_on(
         self, other: "Grid", rows: Coordinates, columns: Coordinates
     ) -> tuple[Coordinates, Coordinates]:
+        """Where some fractional rows and columns of this grid lie on another."""
         x, y = self.to_map(rows, columns)
         if self.crs and other.crs and self.crs != other.crs:
             x, y = np.array(rasterio.warp.transform(self.crs, other.crs, x, y))
