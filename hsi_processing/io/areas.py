@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from ..core.block import Box
 from .grid import Grid
 
-NODES = 49  # a side of the lattice on which true areas are measured
+NODES = 49  # a side of the lattice on which true areas are measured; they vary slowly
 TOLERATED_DISTORTION = 0.01  # within this, a projection's nominal area counts, as in any GIS
+M2_PER_HECTARE = 1e4
 
 
 def pixel_hectares(grid: Grid) -> Callable[[Box], NDArray[np.float64]] | None:
@@ -19,31 +20,40 @@ def pixel_hectares(grid: Grid) -> Callable[[Box], NDArray[np.float64]] | None:
         return None
     lattice = _true_areas(grid)
     if crs.is_projected and grid.transform:
-        nominal = abs(grid.transform.determinant) * crs.linear_units_factor[1] ** 2
-        if not (np.abs(lattice / nominal - 1) > TOLERATED_DISTORTION).any():
-            return lambda box: np.full(box.shape, nominal / 1e4)
-    lattice = np.where(np.isfinite(lattice), lattice, np.nanmedian(lattice)) / 1e4
+        _, metres_per_unit = crs.linear_units_factor
+        nominal = abs(grid.transform.determinant) * metres_per_unit**2
+        is_distorted = (np.abs(lattice / nominal - 1) > TOLERATED_DISTORTION).any()
+        if not is_distorted:
+            return lambda box: np.full(box.shape, nominal / M2_PER_HECTARE)
+    hectares = np.where(np.isfinite(lattice), lattice, np.nanmedian(lattice)) / M2_PER_HECTARE
 
-    def weights(start: int, length: int, size: int) -> NDArray[np.float64]:
-        places = np.arange(start, start + length) * (NODES - 1) / max(size - 1, 1)
-        return np.maximum(1 - np.abs(places[:, None] - np.arange(NODES)), 0)
+    def interpolated(box: Box) -> NDArray[np.float64]:
+        row_weights = _node_weights(box.row, box.height, grid.height)
+        column_weights = _node_weights(box.column, box.width, grid.width)
+        return row_weights @ hectares @ column_weights.T
 
-    return lambda box: (
-        weights(box.row, box.height, grid.height)
-        @ lattice
-        @ weights(box.column, box.width, grid.width).T
-    )
+    return interpolated
+
+
+def _node_weights(start: int, length: int, size: int) -> NDArray[np.float64]:
+    """Linear interpolation weights, length × NODES, for some pixels of an axis of `size`."""
+    in_nodes = np.arange(start, start + length) * (NODES - 1) / max(size - 1, 1)
+    return np.maximum(1 - np.abs(in_nodes[:, None] - np.arange(NODES)), 0)
 
 
 def _true_areas(grid: Grid) -> NDArray[np.float64]:
-    """Square metres on the ellipsoid, of pixels spread evenly from corner to corner."""
+    """The square metres on the ellipsoid of NODES × NODES pixels, spread from corner to corner."""
     import pyproj
 
     crs = pyproj.CRS(grid.crs)
-    rows, columns = np.meshgrid(*(np.linspace(0, n - 1, NODES) for n in grid.shape), indexing="ij")
-    corners = (rows[..., None] + [0, 0, 1, 1]).ravel(), (columns[..., None] + [0, 1, 1, 0]).ravel()
+    rows, columns = np.meshgrid(
+        np.linspace(0, grid.height - 1, NODES), np.linspace(0, grid.width - 1, NODES), indexing="ij"
+    )
+    corner_rows = (rows[..., None] + [0, 0, 1, 1]).ravel()
+    corner_columns = (columns[..., None] + [0, 1, 1, 0]).ravel()
+    x, y = grid.to_map(corner_rows, corner_columns)
     to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
-    longitudes, latitudes = np.reshape(to_degrees.transform(*grid.to_map(*corners)), (2, -1, 4))
+    longitudes, latitudes = np.reshape(to_degrees.transform(x, y), (2, NODES * NODES, 4))
     geod = crs.get_geod() or pyproj.Geod(ellps="WGS84")
     areas = [
         geod.polygon_area_perimeter(*ring)[0] for ring in zip(longitudes, latitudes, strict=True)

@@ -6,18 +6,16 @@ from xml.etree import ElementTree  # nosec B405: see parse_xml
 Element = ElementTree.Element
 
 
-def parse_xml(text: str | bytes) -> ElementTree.Element:
-    """Only for what GDAL has just written, which has no entities to expand."""
+def parse_xml(text: str | bytes) -> Element:
+    """Parses XML that GDAL has just written. Other XML is unsafe: it may define entities."""
     return ElementTree.fromstring(text)  # nosec B314
 
 
-def add_element(
-    parent: ElementTree.Element, tag: str, text: str = "", **attributes: str
-) -> ElementTree.Element:
+def add_element(parent: Element, tag: str, text: str = "", **attributes: str) -> Element:
     element = ElementTree.SubElement(parent, tag, attributes)
     element.text = text
     return element
 
 
-def write_xml(path: Path, root: ElementTree.Element) -> None:
+def write_xml(path: Path, root: Element) -> None:
     ElementTree.ElementTree(root).write(path, encoding="utf-8")
