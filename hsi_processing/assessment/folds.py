@@ -2,56 +2,91 @@
 
 import numpy as np
 
-from ..core.arrays import Indices, Mask
+from ..core.arrays import Indices, Mask, Vector
 from .geometry import squares
 
-FOLDS = 5
-SQUARE_SIZES = (12, 8, 5, 3, 2, 1)
+FOLDS = 5  # the usual number: each fit has four fifths of the pixels
+SQUARE_SIZES = (12, 8, 5, 3, 2, 1)  # pixels a side, tried in turn until a class spans enough
+MIN_SQUARES = 3  # for each class, so that most of it is left to train on when one is held out
 VALIDATION_FOLDS = 16  # one of so many validates a network
-VALIDATION_SQUARE = 3
-MIN_TO_SPARE = 10  # a smaller class needs all its pixels for learning
+VALIDATION_SQUARE = 3  # pixels a side; small, so that so few pixels still come from many fields
+MIN_TO_SPARE = 10  # a smaller class needs all its pixels for training
+MAX_HELD_SHARE = 0.25  # a class that would lose more of its pixels keeps them all
 MIN_VALIDATED = 30  # fewer pixels would stop training by chance
+NO_FOLD = -1
 
 
 def spatial_folds(
-    places: Indices, classes: Indices, seed: int, count: int = FOLDS, largest: int = SQUARE_SIZES[0]
+    coordinates: Indices,
+    classes: Indices,
+    seed: int,
+    n_folds: int = FOLDS,
+    square_size: int = SQUARE_SIZES[0],
 ) -> Indices:
-    """Each pixel's fold. Folds are made of squares; a class that spans few gets smaller ones."""
-    folds, loads = np.full(len(classes), -1), np.zeros(count)
+    """Each pixel's fold, from its row and column (n_pixels × 2) and its class.
+
+    Folds are made of squares of `square_size`. A class that spans few gets smaller ones.
+    """
     generator = np.random.default_rng(seed)
-    lattice = squares(places, largest)
-    fold_of_square = np.full(lattice.max() + 1, -1)
+    folds = np.full(len(classes), NO_FOLD)
+    fold_sizes = np.zeros(n_folds)
+    lattice = squares(coordinates, square_size)
+    # Classes that share a square share its fold, so that all of a neighbourhood is held out.
+    fold_of_square = np.full(lattice.max() + 1, NO_FOLD)
     for index in np.argsort(np.bincount(classes), kind="stable"):  # the rarest has fewest options
         members = np.flatnonzero(classes == index)
-        for size in (largest, *(size for size in SQUARE_SIZES if size < largest)):
-            own, groups = np.unique(
-                lattice[members] if size == largest else squares(places[members], size),
-                return_inverse=True,
-            )
-            if len(own) >= min(3, len(members)):
+        own_squares, groups = np.unique(lattice[members], return_inverse=True)
+        n_needed = min(MIN_SQUARES, len(members))
+        if len(own_squares) >= n_needed or square_size == 1:
+            fold_of_group = _deal(groups, fold_of_square[own_squares], fold_sizes, generator)
+            fold_of_square[own_squares] = fold_of_group
+        else:
+            groups = _smaller_squares(coordinates[members], square_size, n_needed)
+            undealt = np.full(groups.max() + 1, NO_FOLD)
+            fold_of_group = _deal(groups, undealt, fold_sizes, generator)
+        folds[members] = fold_of_group[groups]
+        fold_sizes += np.bincount(folds[members], minlength=n_folds)
+    if len(np.unique(folds)) > 1:
+        return folds
+    return np.arange(len(classes)) % n_folds
+
+
+def _smaller_squares(coordinates: Indices, too_large: int, n_needed: int) -> Indices:
+    """Each pixel's square, at the largest smaller size that gives `n_needed` squares."""
+    for size in SQUARE_SIZES:
+        if size < too_large:
+            groups = squares(coordinates, size)
+            if groups.max() + 1 >= n_needed:
                 break
-        # Classes that share a square share its fold, so that all of a neighbourhood is held out.
-        dealt = fold_of_square[own] if size == largest else np.full(len(own), -1)
-        sizes = np.bincount(groups)
-        own_loads = np.bincount(dealt[dealt >= 0], sizes[dealt >= 0], count) + loads / (
-            loads.sum() + 1
-        )
-        for group in generator.permutation(np.flatnonzero(dealt < 0)):
-            dealt[group] = own_loads.argmin()
-            own_loads[dealt[group]] += sizes[group]
-        if size == largest:
-            fold_of_square[own] = dealt
-        folds[members] = dealt[groups]
-        loads += np.bincount(folds[members], minlength=count)
-    return folds if len(np.unique(folds)) > 1 else np.arange(len(classes)) % count
+    return groups
 
 
-def validation_pixels(places: Indices, classes: Indices, seed: int) -> Mask:
-    """A few small squares to hold back from a network's training."""
-    folds = spatial_folds(places, classes, seed, VALIDATION_FOLDS, VALIDATION_SQUARE)
-    held, sizes = folds == seed % VALIDATION_FOLDS, np.bincount(classes)
-    spared = (sizes >= MIN_TO_SPARE) & (
-        np.bincount(classes[held], minlength=len(sizes)) <= sizes / 4
+def _deal(
+    groups: Indices, known_folds: Indices, fold_sizes: Vector, generator: np.random.Generator
+) -> Indices:
+    """The fold of each group of one class's pixels. `groups` has each pixel's group.
+
+    A group whose fold is not yet known goes to the fold that has least of the class.
+    """
+    folds = known_folds.copy()
+    group_sizes = np.bincount(groups)
+    is_known = folds != NO_FOLD
+    tie_breaks = fold_sizes / (fold_sizes.sum() + 1)  # each less than one pixel
+    loads = tie_breaks + np.bincount(
+        folds[is_known], weights=group_sizes[is_known], minlength=len(fold_sizes)
     )
-    held &= spared[classes]
+    for group in generator.permutation(np.flatnonzero(~is_known)):
+        folds[group] = loads.argmin()
+        loads[folds[group]] += group_sizes[group]
+    return folds
+
+
+def validation_pixels(coordinates: Indices, classes: Indices, seed: int) -> Mask:
+    """Which pixels to hold back from a network's training: a few small squares, or none."""
+    folds = spatial_folds(coordinates, classes, seed, VALIDATION_FOLDS, VALIDATION_SQUARE)
+    held = folds == seed % VALIDATION_FOLDS
+    class_sizes = np.bincount(classes)
+    n_held = np.bincount(classes[held], minlength=len(class_sizes))
+    can_spare = (class_sizes >= MIN_TO_SPARE) & (n_held <= MAX_HELD_SHARE * class_sizes)
+    held &= can_spare[classes]
     return held if held.sum() >= MIN_VALIDATED else np.zeros_like(held)

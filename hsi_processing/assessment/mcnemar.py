@@ -16,13 +16,16 @@ class Comparison(NamedTuple):
     spatial_p_value: float  # with regions as the units, and never below the other
 
 
-def mcnemar(first_right: Mask, second_right: Mask, places: Indices) -> Comparison:
+def mcnemar(first_right: Mask, second_right: Mask, coordinates: Indices) -> Comparison:
+    """Tests two maps against each other, from which reference pixels each of them has right."""
     lead = first_right.astype(np.int64) - second_right
-    wins, losses = int((lead > 0).sum()), int((lead < 0).sum())
-    exact = min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0)
+    wins = int((lead > 0).sum())
+    losses = int((lead < 0).sum())
+    one_sided = float(bdtr(min(wins, losses), wins + losses, 0.5))  # as for a fair coin
+    exact = min(2 * one_sided, 1.0)
     p_values = [exact]
-    for region in regions(places):
-        leads = np.bincount(region, lead)
+    for region in regions(coordinates):
+        leads = np.bincount(region, weights=lead)
         if len(leads) > 1 and leads.std() > 0:
             t = leads.mean() / leads.std(ddof=1) * np.sqrt(len(leads))
             p_values.append(2 * float(stdtr(len(leads) - 1, -abs(t))))

@@ -1,13 +1,19 @@
-"""Divides labelled pixels into training and test pixels."""
+"""Divides labelled pixels into training and test pixels.
+
+`coordinates` is always n_pixels × 2, of row and column. A test pixel lies more than `buffer` pixels
+from every training pixel. A class's quota is the number of its pixels that should go to training.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from .geometry import distances_to, patches, squares
+from .geometry import MIN_BUFFER, distances_to, patches, squares
 
 BLOCK_IN_BUFFERS = 4  # smaller blocks would lose most test pixels to the buffer
+MIN_BLOCKS_ACROSS = 4  # the labels' extent; with fewer, little is left to choose at random
+MIN_BLOCK_SIZE = 2  # blocks of one pixel would be a random split
 
 
 class Split(NamedTuple):
@@ -15,14 +21,15 @@ class Split(NamedTuple):
     test: Mask
 
 
-def block_size_for(places: Indices, buffer: float) -> int:
-    """Large beside the buffer, unless that leaves few blocks."""
-    extent = int(np.ptp(places, axis=0).max()) + 1
-    return max(min(int(BLOCK_IN_BUFFERS * max(buffer, 2)), extent // 4), 2)
+def block_size_for(coordinates: Indices, buffer: float) -> int:
+    """The side of a block in pixels: large beside the buffer, unless that leaves few blocks."""
+    extent = int(np.ptp(coordinates, axis=0).max()) + 1
+    wanted = int(BLOCK_IN_BUFFERS * max(buffer, MIN_BUFFER))
+    return max(min(wanted, extent // MIN_BLOCKS_ACROSS), MIN_BLOCK_SIZE)
 
 
 def split_pixels(
-    places: Indices,
+    coordinates: Indices,
     classes: Indices,
     method: str,
     fraction: float,
@@ -31,80 +38,121 @@ def split_pixels(
     block_size: int,
     seed: int,
 ) -> Split:
-    """`count` pixels of each class (at most half of it) go to training, or if 0 that `fraction`."""
+    """Splits pixels one by one ("random"), by squares ("blocks") or by patches ("polygons").
+
+    `count` pixels of each class (at most half of it) go to training, or if 0 that `fraction`.
+    """
     generator = np.random.default_rng(seed)
-    sizes = np.bincount(classes)
-    quotas = np.minimum(count, sizes // 2) if count else np.rint(sizes * fraction).astype(np.int64)
-    quotas = np.clip(quotas, 1, np.maximum(sizes - 1, 1))
+    class_sizes = np.bincount(classes)
+    quotas = _quotas(class_sizes, fraction, count)
     if method == "random":
-        train = _at_most(np.ones(len(classes), bool), classes, quotas, generator)
-        return Split(train, ~train & _beyond(buffer, places[train], places))
+        train = _draw(np.ones(len(classes), bool), classes, quotas, generator)
+        return Split(train, ~train & _beyond(buffer, coordinates[train], coordinates))
     if method == "blocks":
-        groups = squares(places, block_size, generator.integers(block_size, size=2))
+        groups = squares(coordinates, block_size, shift=generator.integers(block_size, size=2))
     else:
-        groups = patches(places, classes)
-    side = _choose_groups(groups, classes, quotas, generator)[groups]
+        groups = patches(coordinates, classes)
+    train_side = _training_groups(groups, classes, quotas, generator)[groups]
     if method == "blocks":
-        for index in np.argsort(sizes, kind="stable"):
-            _bring_to_both_sides(side, classes == index, places, classes, quotas[index], buffer)
-    train = _at_most(side, classes, quotas, generator) if count else side
-    return Split(train, ~side & _beyond(buffer, places[train], places))
+        for index in np.argsort(class_sizes, kind="stable"):
+            train_side = _with_class_on_both_sides(
+                train_side, classes == index, coordinates, classes, quotas[index], buffer
+            )
+    train = _draw(train_side, classes, quotas, generator) if count else train_side
+    return Split(train, ~train_side & _beyond(buffer, coordinates[train], coordinates))
 
 
-def _beyond(buffer: float, train: Indices, places: Indices) -> Mask:
-    """Counted in rows or columns, whichever is more, so the straight distance is larger still."""
-    return distances_to(train, places, np.inf) > buffer if buffer else np.ones(len(places), bool)
+def _quotas(class_sizes: Indices, fraction: float, count: int) -> Indices:
+    """Each class's quota: at least one pixel, and not all of a class that has more."""
+    if count:
+        quotas = np.minimum(count, class_sizes // 2)
+    else:
+        quotas = np.rint(class_sizes * fraction).astype(np.int64)
+    return np.clip(quotas, 1, np.maximum(class_sizes - 1, 1))
 
 
-def _at_most(
-    among: Mask, classes: Indices, quotas: Indices, generator: np.random.Generator
-) -> Mask:
+def _beyond(buffer: float, others: Indices, coordinates: Indices) -> Mask:
+    """Which of `coordinates` lie more than `buffer` rows or columns from all of the `others`."""
+    if not buffer:
+        return np.ones(len(coordinates), bool)
+    return distances_to(others, coordinates, norm=np.inf) > buffer
+
+
+def _draw(among: Mask, classes: Indices, quotas: Indices, generator: np.random.Generator) -> Mask:
+    """Chooses each class's quota at random from `among`, or all that it has there."""
     chosen = np.zeros(len(classes), bool)
     for index, quota in enumerate(quotas):
-        chosen[generator.permutation(np.flatnonzero(among & (classes == index)))[:quota]] = True
+        candidates = np.flatnonzero(among & (classes == index))
+        chosen[generator.permutation(candidates)[:quota]] = True
     return chosen
 
 
-def _choose_groups(
+def _training_groups(
     groups: Indices, classes: Indices, quotas: Indices, generator: np.random.Generator
 ) -> Mask:
-    """Which groups train. The rarest class chooses first, as it has the fewest ways to."""
-    trains, decided = np.zeros((2, groups.max() + 1), bool)
+    """Which groups of pixels go to training. The rarest class chooses first, having fewest."""
+    is_train = np.zeros(groups.max() + 1, bool)
+    is_decided = np.zeros_like(is_train)
     for index in np.argsort(np.bincount(classes), kind="stable"):
-        own, sizes = np.unique(groups[classes == index], return_counts=True)
-        have, tested = sizes[trains[own]].sum(), (decided & ~trains)[own].any()
-        free = generator.permutation(np.flatnonzero(~decided[own]))
-        for turn, at in enumerate(free, 1):
-            is_last_for_test = turn == len(free) and not tested
-            if not have or (have + sizes[at] / 2 <= quotas[index] and not is_last_for_test):
-                trains[own[at]], have = True, have + sizes[at]
+        own_groups, sizes = np.unique(groups[classes == index], return_counts=True)
+        n_train = sizes[is_train[own_groups]].sum()
+        has_test = (is_decided & ~is_train)[own_groups].any()
+        undecided = generator.permutation(np.flatnonzero(~is_decided[own_groups]))
+        for choice in undecided:
+            nears_quota = n_train + sizes[choice] / 2 <= quotas[index]
+            is_needed_for_test = choice == undecided[-1] and not has_test
+            if not n_train or (nears_quota and not is_needed_for_test):
+                is_train[own_groups[choice]] = True
+                n_train += sizes[choice]
             else:
-                tested = True
-        decided[own] = True
-    return trains
+                has_test = True
+        is_decided[own_groups] = True
+    return is_train
 
 
-def _bring_to_both_sides(
-    side: Mask, members: Mask, places: Indices, classes: Indices, quota: int, buffer: float
-) -> None:
-    """Cuts a class across its length, where whole blocks leave it on one side only."""
-    own = np.flatnonzero(members)
-    reach = (
-        np.abs(places - np.clip(places, places[own].min(axis=0), places[own].max(axis=0))).max(
-            axis=1
-        )
-        <= buffer
-    )
-    if side[own].any() and (~side[own] & _beyond(buffer, places[side & reach], places[own])).any():
-        return
-    own = own[np.argsort(places[own, np.ptp(places[own], axis=0).argmax()], kind="stable")]
-    while quota > 1 and not _beyond(buffer, places[own[:quota]], places[own[quota:]]).any():
+def _with_class_on_both_sides(
+    train_side: Mask,
+    in_class: Mask,
+    coordinates: Indices,
+    classes: Indices,
+    quota: int,
+    buffer: float,
+) -> Mask:
+    """`train_side`, changed if whole blocks leave a class with no training or no test pixel."""
+    members = np.flatnonzero(in_class)
+    nearby = _near_bounds(coordinates, coordinates[members], buffer)
+    if train_side[members].any():
+        is_clear = _beyond(buffer, coordinates[train_side & nearby], coordinates[members])
+        if (is_clear & ~train_side[members]).any():
+            return train_side
+    train, test = _cut_across(members, coordinates, quota, buffer)
+    changed = train_side & ~in_class
+    changed[nearby] &= _beyond(buffer, coordinates[test], coordinates[nearby])
+    changed[train] = True
+    if len(test) and np.isin(classes[train_side], classes[changed]).all():
+        return changed
+    # It cannot be tested, or only by taking another class out of training. It can still be learnt.
+    return train_side | in_class
+
+
+def _near_bounds(coordinates: Indices, others: Indices, buffer: float) -> Mask:
+    """Which of `coordinates` lie within `buffer` of the bounding box of the `others`."""
+    nearest = np.clip(coordinates, others.min(axis=0), others.max(axis=0))
+    return np.abs(coordinates - nearest).max(axis=1) <= buffer
+
+
+def _cut_across(
+    members: Indices, coordinates: Indices, quota: int, buffer: float
+) -> tuple[Indices, Indices]:
+    """Cuts some pixels across their length, into the indexes of training and of test pixels.
+
+    The quota is halved until some test pixel lies beyond the buffer, if any can.
+    """
+    longer_axis = np.ptp(coordinates[members], axis=0).argmax()
+    members = members[np.argsort(coordinates[members, longer_axis], kind="stable")]
+    while True:
+        train, rest = np.split(members, [quota])
+        test = rest[_beyond(buffer, coordinates[train], coordinates[rest])]
+        if len(test) or quota <= 1:
+            return train, test
         quota //= 2
-    tests = own[quota:][_beyond(buffer, places[own[:quota]], places[own[quota:]])]
-    changed = side.copy()
-    changed[own] = False
-    changed[reach] &= _beyond(buffer, places[tests], places[reach])
-    changed[own[:quota]] = True
-    if not len(tests) or not np.isin(classes[side], classes[changed]).all():
-        changed = side | members  # it cannot be tested; at least it can be learnt
-    side[:] = changed

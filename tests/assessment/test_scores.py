@@ -12,23 +12,23 @@ from hsi_processing.assessment.intervals import proportion, spatial_scores
 from hsi_processing.assessment.matching import matched_confusion
 from hsi_processing.assessment.mcnemar import mcnemar
 
-PLACES = np.argwhere(np.ones((96, 96)))
+COORDINATES = np.argwhere(np.ones((96, 96)))
 
 
 def clumps(random, size, share):
     """A field that is true on `share` of its pixels, in patches."""
     if not size:
-        return random.random(len(PLACES)) < share
+        return random.random(len(COORDINATES)) < share
     field = gaussian_filter(random.normal(size=(96, 96)), size, mode="wrap")
     return field.ravel() < norm.ppf(share) / (2 * np.sqrt(np.pi) * size)
 
 
 @given(st.integers(2, 8), st.integers(0, 1000))
-def test_scores_agree_with_scikit_learn(count, seed):
+def test_scores_agree_with_scikit_learn(n_classes, seed):
     random = np.random.default_rng(seed)
-    reference = np.arange(400) % count
-    mapped = np.where(random.random(400) < 0.6, reference, random.integers(count, size=400))
-    ours = Confusion.of(mapped, reference, count)
+    reference = np.arange(400) % n_classes
+    mapped = np.where(random.random(400) < 0.6, reference, random.integers(n_classes, size=400))
+    ours = Confusion.of(mapped, reference, n_classes)
     assert (ours.matrix == metrics.confusion_matrix(reference, mapped).T).all()
     assert ours.overall == pytest.approx(metrics.accuracy_score(reference, mapped))
     assert ours.average == pytest.approx(metrics.balanced_accuracy_score(reference, mapped))
@@ -55,23 +55,20 @@ def test_a_spare_cluster_counts_as_wrong():
 @pytest.mark.parametrize("size", [0, 2, 4])
 def test_the_interval_for_oa_covers_the_truth(size):
     random = np.random.default_rng(0)
-    estimates = [proportion(clumps(random, size, 0.8), PLACES) for _ in range(400)]
+    estimates = [proportion(clumps(random, size, 0.8), COORDINATES) for _ in range(400)]
     assert 0.90 <= np.mean([low <= 0.8 <= high for _, low, high in estimates]) <= 0.98
 
 
 def test_the_intervals_for_kappa_and_a_class_cover_the_truth():
-    random, covered = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    covered = []
     for _ in range(150):
         reference = clumps(random, 3, 0.5).astype(int)
-        scores = spatial_scores(
-            np.where(clumps(random, 3, 0.8), reference, 1 - reference), reference, 2, PLACES
-        )
-        covered.append(
-            [
-                e.low <= truth <= e.high
-                for e, truth in ((scores.kappa, 0.6), (scores.producers[0], 0.8))
-            ]
-        )
+        mapped = np.where(clumps(random, 3, 0.8), reference, 1 - reference)
+        scores = spatial_scores(mapped, reference, n_classes=2, coordinates=COORDINATES)
+        kappa = scores.kappa
+        producers = scores.producers[0]
+        covered.append([kappa.low <= 0.6 <= kappa.high, producers.low <= 0.8 <= producers.high])
     assert (np.mean(covered, axis=0) >= 0.88).all()
 
 
@@ -88,7 +85,9 @@ def test_design_based_intervals_match_the_spread_of_repeated_samples():
 
 def test_mcnemar_is_exact_and_its_spatial_form_resists_clumps():
     random = np.random.default_rng(0)
-    tests = [mcnemar(clumps(random, 4, 0.8), clumps(random, 4, 0.8), PLACES) for _ in range(100)]
+    tests = [
+        mcnemar(clumps(random, 4, 0.8), clumps(random, 4, 0.8), COORDINATES) for _ in range(100)
+    ]
     first = tests[0]
     assert first.p_value == pytest.approx(
         binomtest(first.only_first, first.only_first + first.only_second).pvalue

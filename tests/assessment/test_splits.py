@@ -40,16 +40,14 @@ def test_polygons_stay_whole(indian_pines, caplog):
 @pytest.mark.parametrize("method", ["random", "blocks"])
 def test_a_count_takes_at_most_half_of_a_class(indian_pines, method):
     train, _ = split(indian_pines, method=method, train_count=30)
-    counts, wanted = (
-        np.bincount(train.ravel())[1:],
-        np.minimum(np.bincount(read(indian_pines[1]).ravel())[1:] // 2, 30),
-    )
+    counts = np.bincount(train.ravel())[1:]
+    class_sizes = np.bincount(read(indian_pines[1]).ravel())[1:]
+    wanted = np.minimum(class_sizes // 2, 30)
     assert (counts <= wanted).all()
-    assert (
-        (counts == wanted).all()
-        if method == "random"
-        else (counts[wanted == 30] == 30).mean() > 0.8
-    )
+    if method == "random":
+        assert (counts == wanted).all()
+    else:
+        assert (counts[wanted == 30] == 30).mean() > 0.8
 
 
 def test_a_random_split_uses_every_pixel_once(indian_pines):
@@ -67,7 +65,7 @@ def test_labels_too_close_for_any_test_pixel_are_refused():
 def test_folds_keep_neighbours_together_and_each_class_learnable(indian_pines):
     classes = read(indian_pines[1]).astype(int) - 1
     folds = np.full(classes.shape, -1)
-    folds[classes >= 0] = spatial_folds(np.argwhere(classes >= 0), classes[classes >= 0], 0)
+    folds[classes >= 0] = spatial_folds(np.argwhere(classes >= 0), classes[classes >= 0], seed=0)
     both = (folds[1:] >= 0) & (folds[:-1] >= 0)
     assert (folds[1:] == folds[:-1])[both].mean() > 0.9
     assert all(len(np.unique(folds[classes == index])) > 1 for index in range(16))
