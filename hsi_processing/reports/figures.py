@@ -2,6 +2,8 @@
 
 import base64
 import io
+import math
+import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,6 +11,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -16,8 +19,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..core.arrays import Indices
 
-WIDTH = 9.4  # inches, at 100 dots each: the width of the page
-BLUE, ORANGE, GREY = "#2f7ed8", "#e6862e", "#c3cad3"
+DPI = 100
+WIDTH = 9.4  # inches: the width of the page
+PNG_COMPRESSION = 3  # of 9; higher levels are slower, for files that are little smaller
+BLUE = "#2f7ed8"
+ORANGE = "#e6862e"
+GREY = "#c3cad3"
+PALE_GREY = "#f1f3f5"
 STYLE: Any = {
     "font.size": 10,
     "text.parse_math": False,  # a class may be called $x$
@@ -29,70 +37,103 @@ STYLE: Any = {
     "legend.frameon": False,
 }
 MAX_LABELLED = 40  # classes; with more, names and numbers no longer fit in a figure
+MAX_NAME_LENGTH = 22  # characters; longer names would crowd out the matrix
+MAX_UPRIGHT_LENGTH = 3  # characters; longer names would run into each other unless slanted
+DARK_SHARE = 0.55  # a cell that is shaded for more than this needs white text
+MAX_IMAGE_COLUMNS = 3  # more would make each image too small to read
+MIN_IMAGE_HEIGHT = 1  # inches; keeps a long, flat scene visible
+MAX_IMAGE_HEIGHT = 5.5  # inches; keeps a tall scene on one screen
+MIN_IMAGES_WIDTH = 3  # inches; leaves room for a title
+GAP_IN_STEPS = 2.5  # bands so many usual steps apart have others left out between them
+MAX_DOTTED_BANDS = 29  # with more, a dot for each would hide the line
+MAX_DOTTED_POINTS = 40  # likewise, on a curve
+SCATTER_INK = 60_000  # square points for all dots together, so that more dots are smaller
+# A class name may be in a script that the font lacks. The page's own text still shows it.
+FONT_WARNINGS = r"Glyph \d+ .*missing from|Matplotlib currently does not support .* natively"
+
+# Matplotlib's settings belong to the whole process, and two steps may run at once.
+_drawing = threading.Lock()
 
 
 class Canvas:
-    png = ""
+    """A figure with a grid of panels. Its size is in inches."""
 
-    def __init__(self, height: float, columns: int, rows: int, width: float) -> None:
+    def __init__(self, height: float, width: float, n_rows: int, n_columns: int) -> None:
         self.figure = Figure((width, height), layout="constrained")
-        self.panels = self.figure.subplots(rows, columns, squeeze=False).ravel()
+        self.panels = self.figure.subplots(n_rows, n_columns, squeeze=False).ravel()
         self.axes = self.panels[0]
+
+    def to_png(self) -> str:
+        buffer = io.BytesIO()
+        self.figure.savefig(
+            buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": PNG_COMPRESSION}
+        )
+        return base64.b64encode(buffer.getvalue()).decode()
 
 
 @contextmanager
 def _canvas(
-    height: float, columns: int = 1, rows: int = 1, width: float = WIDTH
+    height: float, width: float = WIDTH, n_rows: int = 1, n_columns: int = 1
 ) -> Iterator[Canvas]:
-    with mpl.rc_context(STYLE), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # about glyphs that the font lacks
-        canvas = Canvas(height, columns, rows, width)
-        yield canvas
-        canvas.figure.savefig(
-            buffer := io.BytesIO(), format="png", dpi=100, pil_kwargs={"compress_level": 3}
-        )
-    canvas.png = base64.b64encode(buffer.getvalue()).decode()
+    """A canvas in the reports' style, which must be drawn and saved inside the `with`."""
+    with _drawing, mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", FONT_WARNINGS, UserWarning)
+        yield Canvas(height, width, n_rows, n_columns)
 
 
 def coloured(classes: Indices, colours: Sequence[str]) -> NDArray[np.uint8]:
-    """A class picture as RGBA. −1 is a pale grey."""
-    return np.rint(255 * to_rgba_array([*colours, "#f1f3f5"])).astype(np.uint8)[classes]
+    """Turns height × width class indexes into an RGBA image. −1 becomes a pale grey."""
+    palette = np.rint(255 * to_rgba_array([*colours, PALE_GREY])).astype(np.uint8)
+    return palette[classes]
 
 
 def images(pictures: Mapping[str, NDArray[Any]]) -> str:
-    """RGB(A) images of one shape, side by side under their titles."""
+    """Draws RGB(A) images of one shape, side by side under their titles."""
     height, width = next(iter(pictures.values())).shape[:2]
-    columns = len(pictures) if len(pictures) <= 3 else 2 if len(pictures) == 4 else 3
-    rows = -(-len(pictures) // columns)
-    panel = min(max(WIDTH / columns * height / width, 1), 5.5)
-    with _canvas(
-        rows * (panel + 0.3), columns, rows, min(WIDTH, max(columns * panel * width / height, 3))
-    ) as canvas:
+    n_columns = min(len(pictures), MAX_IMAGE_COLUMNS)
+    if len(pictures) == 4:  # two by two, not three and one
+        n_columns = 2
+    n_rows = math.ceil(len(pictures) / n_columns)
+    panel_height = WIDTH / n_columns * height / width
+    panel_height = min(max(panel_height, MIN_IMAGE_HEIGHT), MAX_IMAGE_HEIGHT)
+    total_width = n_columns * panel_height * width / height
+    total_width = min(max(total_width, MIN_IMAGES_WIDTH), WIDTH)
+    title_height = 0.3
+    with _canvas(n_rows * (panel_height + title_height), total_width, n_rows, n_columns) as canvas:
         for axes in canvas.panels:
             axes.set_axis_off()
         for axes, (title, picture) in zip(canvas.panels, pictures.items(), strict=False):
             axes.imshow(picture, interpolation="nearest")
             axes.set_title(title, fontsize=11)
-    return canvas.png
+        return canvas.to_png()
 
 
 def spectra(
     x: ArrayLike, x_label: str, curves: ArrayLike, colours: Sequence[str], y_label: str
 ) -> str:
-    """A line for each row of `curves`, broken where bands are left out."""
+    """Draws a line for each row of `curves` (n_curves × n_bands), broken at left-out bands."""
     order = np.argsort(x, kind="stable")
-    x, curves = np.asarray(x, float)[order], np.asarray(curves, float)[:, order]
-    gaps: Any = np.flatnonzero(np.diff(x) > 2.5 * np.median(np.diff(x))) + 1 if len(x) > 2 else []
-    with _canvas(3.6) as canvas:
+    x = np.asarray(x, float)[order]
+    curves = np.asarray(curves, float)[:, order]
+    gaps = _gaps(x)
+    broken_x = np.insert(x, gaps, np.nan)
+    marker = "." if len(x) <= MAX_DOTTED_BANDS else ""
+    with _canvas(height=3.6) as canvas:
         for curve, colour in zip(curves, colours, strict=True):
-            points = np.insert(x, gaps, np.nan), np.insert(curve, gaps, np.nan)
-            canvas.axes.plot(
-                *points, color=colour, linewidth=1.4, marker="." if len(x) < 30 else ""
-            )
+            broken_y = np.insert(curve, gaps, np.nan)
+            canvas.axes.plot(broken_x, broken_y, color=colour, linewidth=1.4, marker=marker)
         canvas.axes.set(xlabel=x_label, ylabel=y_label)
         canvas.axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         canvas.axes.grid(axis="y")
-    return canvas.png
+        return canvas.to_png()
+
+
+def _gaps(x: NDArray[Any]) -> Indices:
+    """The indexes of the ascending values that lie unusually far beyond the one before."""
+    steps = np.diff(x)
+    if not len(steps):
+        return np.empty(0, np.int64)
+    return np.flatnonzero(steps > GAP_IN_STEPS * np.median(steps)) + 1
 
 
 def curves(
@@ -102,18 +143,12 @@ def curves(
     chosen: float,
     log: bool = False,
 ) -> str:
-    """Panels (by their y label) of named lines, with the `chosen` x marked."""
-    with _canvas(3.2, len(panels)) as canvas:
+    """Draws panels (by their y label) of one or two named lines, with the `chosen` x marked."""
+    marker = "o" if np.size(x) <= MAX_DOTTED_POINTS else ""
+    with _canvas(height=3.2, n_columns=len(panels)) as canvas:
         for axes, (y_label, lines) in zip(canvas.panels, panels.items(), strict=True):
             for (name, y), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
-                axes.plot(
-                    x,
-                    y,
-                    color=colour,
-                    label=name,
-                    marker="o" if np.size(x) <= 40 else "",
-                    markersize=4,
-                )
+                axes.plot(x, y, color=colour, label=name, marker=marker, markersize=4)
             axes.axvline(
                 chosen, color="#566372", linestyle="--", linewidth=1, label=f"Chosen: {chosen:g}"
             )
@@ -124,58 +159,75 @@ def curves(
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             axes.grid(axis="y")
             axes.legend()
-    return canvas.png
+        return canvas.to_png()
 
 
 def bars(values: Mapping[str, float], label: str) -> str:
-    """Horizontal bars, with the highest picked out."""
-    heights = np.nan_to_num(list(values.values()))
-    with _canvas(0.8 + 0.3 * len(values)) as canvas:
-        drawn = canvas.axes.barh(
-            list(values), heights, color=np.where(heights == heights.max(), BLUE, GREY)
-        )
+    """Draws a horizontal bar for each named value, with the highest picked out."""
+    lengths = np.nan_to_num(list(values.values()))
+    colours = np.where(lengths == lengths.max(), BLUE, GREY)
+    with _canvas(height=0.8 + 0.3 * len(values)) as canvas:
+        drawn = canvas.axes.barh(list(values), lengths, color=colours)
         canvas.axes.bar_label(drawn, fmt="%.3f", padding=3)
         canvas.axes.invert_yaxis()
         canvas.axes.set_xlabel(label)
-    return canvas.png
+        return canvas.to_png()
 
 
 def scatter(points: NDArray[Any], classes: Indices, colours: Sequence[str]) -> str:
-    """Points of class −1 are drawn first, beneath the rest."""
-    order = np.random.default_rng(0).permutation(len(points))
+    """Draws n_points × 2 points in their classes' colours. Those of class −1 lie beneath."""
+    order = np.random.default_rng(seed=0).permutation(len(points))  # so that no class hides another
     order = order[np.argsort(classes[order] >= 0, kind="stable")]
-    palette = to_rgba_array([*colours, GREY if colours else BLUE])
-    with _canvas(7, width=7.5) as canvas:
-        size = float(np.clip(60_000 / len(points), 3, 30))
+    unlabelled = GREY if colours else BLUE
+    palette = to_rgba_array([*colours, unlabelled])
+    size = float(np.clip(SCATTER_INK / len(points), a_min=3, a_max=30))
+    with _canvas(height=7, width=7.5) as canvas:
         canvas.axes.scatter(*points[order].T, s=size, c=palette[classes[order]], linewidths=0)
         canvas.axes.set(xlabel="t-SNE 1", ylabel="t-SNE 2", xticks=[], yticks=[])
-    return canvas.png
+        return canvas.to_png()
 
 
 def heat_map(matrix: NDArray[Any], names: Sequence[str]) -> str:
-    """A confusion matrix, shaded by each cell's share of its reference class."""
+    """Draws a confusion matrix, shaded by each cell's share of its reference class."""
     shares = matrix / np.maximum(matrix.sum(axis=0), 1)
     side = min(2.6 + 0.42 * len(names), WIDTH)
-    with _canvas(side - 0.4, width=side) as canvas:
-        axes = canvas.axes
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        axes.set(xlabel="Reference", ylabel="Map")
+    with _canvas(height=side - 0.4, width=side) as canvas:
+        canvas.axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        canvas.axes.set(xlabel="Reference", ylabel="Map")
         if len(names) <= MAX_LABELLED:
-            short = [name if len(name) <= 22 else name[:21] + "…" for name in names]
-            slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-            axes.set_xticks(range(len(names)), short, **slant if max(map(len, short)) > 3 else {})
-            axes.set_yticks(range(len(names)), short)
-            size = 9 if len(names) <= 12 else 7 if len(names) <= 24 else 5
-            for row, column in np.argwhere(matrix):
-                colour = "white" if shares[row, column] > 0.55 else "#1d2733"
-                axes.text(
-                    column,
-                    row,
-                    matrix[row, column],
-                    ha="center",
-                    va="center",
-                    color=colour,
-                    size=size,
-                    in_layout=False,
-                )
-    return canvas.png
+            _name_classes(canvas.axes, names)
+            _write_counts(canvas.axes, matrix, shares)
+        return canvas.to_png()
+
+
+def _name_classes(axes: Axes, names: Sequence[str]) -> None:
+    labels = [_shortened(name) for name in names]
+    slant: dict[str, Any] = {}
+    if max(map(len, labels)) > MAX_UPRIGHT_LENGTH:
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(labels)), labels, **slant)
+    axes.set_yticks(range(len(labels)), labels)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= MAX_NAME_LENGTH else name[: MAX_NAME_LENGTH - 1] + "…"
+
+
+def _write_counts(axes: Axes, matrix: NDArray[Any], shares: NDArray[Any]) -> None:
+    if len(matrix) <= 12:
+        font_size = 9
+    elif len(matrix) <= 24:
+        font_size = 7
+    else:
+        font_size = 5
+    for row, column in np.argwhere(matrix):
+        axes.text(
+            column,
+            row,
+            matrix[row, column],
+            ha="center",
+            va="center",
+            color="white" if shares[row, column] > DARK_SHARE else "#1d2733",
+            size=font_size,
+            in_layout=False,
+        )
