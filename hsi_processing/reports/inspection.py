@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.arrays import Image
+from ..core.arrays import Image, Vector
 from ..core.bands import Band, describe
 from ..features.mnf import Noise
 from ..numerics.moments import divisor
@@ -12,6 +12,7 @@ from . import figures, parts
 from .page import Picture, Report, Score, Table
 
 NOISY = 1.2  # a band's deviation over its noise; below this, it shows next to no pattern
+MIN_PAIRS = 100  # of neighbours; noise from no more than these is too unsure to warn of
 
 
 def inspection_report(
@@ -24,24 +25,19 @@ def inspection_report(
     facts: dict[str, str],
     left_out: list[list[str]],
 ) -> Report:
-    mean, deviation = noise.signal.mean, noise.signal.deviation
-    levels, axis = np.sqrt(noise.covariance.diagonal()), parts.band_axis(bands)
-    colours = "Red, green and blue show " + ", ".join(describe([bands[at]]) for at in shown) + "."
-    spectrum = figures.spectra(
-        *axis,
-        [mean - deviation, mean + deviation, mean],
-        [figures.GREY, figures.GREY, figures.BLUE],
-        "Value",
-    )
+    """Describes a cube of which `bands` are in use, and so many `pixels` are valid.
+
+    `image` is a thumbnail of the bands with the indexes `shown`. Each row of `left_out` says what
+    was left out, and why.
+    """
+    noun = "pixels" if pixels > 1 else "pixel"
     report = Report(
         "Cube inspection",
-        f"{title} has {len(bands)} usable bands and {pixels:,} valid pixel{'s' * (pixels > 1)}.",
+        f"{title} has {len(bands)} usable bands and {pixels:,} valid {noun}.",
         [Score("Bands in use", str(len(bands))), Score("Valid pixels", f"{pixels:,}")],
         pictures=[
-            Picture("Quick look", figures.images({"": parts.stretched(image)}), colours),
-            Picture(
-                "Mean spectrum", spectrum, "Grey lines are one standard deviation either side."
-            ),
+            _quick_look(image, [bands[index] for index in shown]),
+            _mean_spectrum(bands, noise),
         ],
         tables=[
             Table("Left out", ["What", "Why"], left_out or [["Nothing", ""]]),
@@ -49,16 +45,46 @@ def inspection_report(
         ],
     )
     if noise.pairs:
-        png = figures.spectra(
-            *axis, [np.abs(mean) / divisor(levels)], [figures.BLUE], "Mean over noise"
-        )
-        caption = "Noise is measured between neighbouring pixels, so it includes fine texture."
-        report.pictures.append(Picture("Signal-to-noise ratio", png, caption))
-    if noise.pairs > 100 and (
-        weak := [band for band, low in zip(bands, deviation <= NOISY * levels, strict=True) if low]
-    ):
+        report.pictures.append(_signal_to_noise(bands, noise))
+    if noisy := _noisy_bands(bands, noise):
         report.warnings.append(
-            f"Little but noise, or a constant, is in {describe(weak)}. BANDS can leave such bands "
+            f"Little but noise, or a constant, is in {describe(noisy)}. BANDS can leave such bands "
             "out."
         )
     return report
+
+
+def _quick_look(image: Image, shown: list[Band]) -> Picture:
+    png = figures.images({"": parts.stretched(image)})
+    names = ", ".join(describe([band]) for band in shown)
+    return Picture("Quick look", png, f"Red, green and blue show {names}.")
+
+
+def _mean_spectrum(bands: Sequence[Band], noise: Noise) -> Picture:
+    mean = noise.signal.mean
+    deviation = noise.signal.deviation
+    png = figures.spectra(
+        *parts.band_axis(bands),
+        curves=[mean - deviation, mean + deviation, mean],
+        colours=[figures.GREY, figures.GREY, figures.BLUE],
+        y_label="Value",
+    )
+    return Picture("Mean spectrum", png, "Grey lines are one standard deviation either side.")
+
+
+def _noise_deviation(noise: Noise) -> Vector:
+    return np.sqrt(noise.covariance.diagonal())
+
+
+def _signal_to_noise(bands: Sequence[Band], noise: Noise) -> Picture:
+    ratios = np.abs(noise.signal.mean) / divisor(_noise_deviation(noise))
+    png = figures.spectra(*parts.band_axis(bands), [ratios], [figures.BLUE], "Mean over noise")
+    caption = "Noise is measured between neighbouring pixels, so it includes fine texture."
+    return Picture("Signal-to-noise ratio", png, caption)
+
+
+def _noisy_bands(bands: Sequence[Band], noise: Noise) -> list[Band]:
+    if noise.pairs <= MIN_PAIRS:
+        return []
+    is_noisy = noise.signal.deviation <= NOISY * _noise_deviation(noise)
+    return [band for band, noisy in zip(bands, is_noisy, strict=True) if noisy]

@@ -5,105 +5,121 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..assessment.intervals import Estimate, Scores
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Image, Indices, Pixels
 from ..core.bands import Band, wavelengths_of
+from ..core.legend import Legend
 from ..numerics.moments import group_sums
 from . import figures
-from .assessment import Classes
 from .page import Picture, Score, Table, percent
 
-
-def key_of(classes: Classes) -> list[tuple[str, str]]:
-    return list(zip(classes.names, classes.colours, strict=True))
+STRETCH_PERCENTILES = (2, 98)  # as in QGIS: a few extreme pixels must not set the contrast
 
 
-def maps(pictures: Mapping[str, Indices], classes: Classes, caption: str = "") -> Picture:
+def key_of(legend: Legend) -> list[tuple[str, str]]:
+    """Each class's name and colour, for the key under a picture."""
+    return list(zip(legend.names, legend.colours, strict=True))
+
+
+def maps(pictures: Mapping[str, Indices], legend: Legend, caption: str = "") -> Picture:
+    """Class maps side by side, from height × width class indexes by title."""
     coloured = {
-        title: figures.coloured(picture, classes.colours) for title, picture in pictures.items()
+        title: figures.coloured(picture, legend.colours) for title, picture in pictures.items()
     }
-    return Picture(
-        "Maps" if len(pictures) > 1 else "Map", figures.images(coloured), caption, key_of(classes)
-    )
+    heading = "Maps" if len(pictures) > 1 else "Map"
+    return Picture(heading, figures.images(coloured), caption, key_of(legend))
 
 
 def band_axis(bands: Sequence[Band]) -> tuple[list[float], str]:
+    """The x values and the label of a spectrum's axis: wavelengths, or else band numbers."""
     if wavelengths := wavelengths_of(bands):
         return wavelengths, "Wavelength (nm)"
     return [band.number for band in bands], "Band"
 
 
 def mean_spectra(
-    bands: Sequence[Band], pixels: Pixels, members: Indices, classes: Classes
+    bands: Sequence[Band], pixels: Pixels, members: Indices, legend: Legend
 ) -> Picture:
-    count = len(classes.names)
-    sizes = np.bincount(members, minlength=count)[:, None]
-    means = group_sums(pixels, members, count) / np.where(sizes, sizes, np.nan)
-    png = figures.spectra(*band_axis(bands), means, classes.colours, "Mean value")
-    return Picture("Mean spectra", png, key=key_of(classes))
+    """The mean spectrum of each class. `members` is the class index of each of `pixels`."""
+    n_classes = len(legend)
+    sizes = np.bincount(members, minlength=n_classes)[:, None]
+    means = group_sums(pixels, members, n_classes) / np.where(sizes, sizes, np.nan)
+    png = figures.spectra(*band_axis(bands), means, legend.colours, "Mean value")
+    return Picture("Mean spectra", png, key=key_of(legend))
 
 
 def span(estimate: Estimate) -> str:
-    return (
-        "" if np.isnan(estimate.low) else f"{100 * estimate.low:.1f} to {100 * estimate.high:.1f}"
-    )
+    """An interval in percent, such as "81.0 to 86.5", or "" if it is not known."""
+    if np.isnan(estimate.low):
+        return ""
+    return f"{100 * estimate.low:.1f} to {100 * estimate.high:.1f}"
 
 
 def with_span(estimate: Estimate) -> str:
-    return percent(estimate.value) + (f" ({span(estimate)})" if span(estimate) else "")
+    """A share and its interval, such as "84.0% (81.0 to 86.5)"."""
+    interval = span(estimate)
+    return f"{percent(estimate.value)} ({interval})" if interval else percent(estimate.value)
 
 
 def headline_scores(scores: Scores) -> list[Score]:
+    """Overall accuracy, average accuracy and kappa, for the top of a report."""
+
     def interval(text: str) -> str:
         return f"95% interval {text}" if text else ""
 
     kappa = scores.kappa
+    kappa_value = "–" if np.isnan(kappa.value) else f"{kappa.value:.3f}"
     kappa_span = "" if np.isnan(kappa.low) else f"{kappa.low:.3f} to {kappa.high:.3f}"
     return [
         Score("Overall accuracy", percent(scores.overall.value), interval(span(scores.overall))),
         Score("Average accuracy", percent(scores.average.value), interval(span(scores.average))),
-        Score(
-            "Kappa", "–" if np.isnan(kappa.value) else f"{kappa.value:.3f}", interval(kappa_span)
-        ),
+        Score("Kappa", kappa_value, interval(kappa_span)),
     ]
 
 
-def confusion_picture(counts: Indices, classes: Classes) -> Picture:
+def confusion_picture(counts: Indices, legend: Legend) -> Picture:
     caption = (
         "Pixels. Rows are map classes and columns are reference classes; shading is the share of "
         "a column."
     )
-    return Picture("Confusion", figures.heat_map(counts, classes.names), caption)
+    return Picture("Confusion", figures.heat_map(counts, legend.names), caption)
 
 
-def class_table(scores: Scores, counts: Indices, classes: Classes) -> Table:
-    figures_by_class = zip(scores.users, scores.producers, scores.f1, scores.iou, strict=True)
+def class_table(scores: Scores, counts: Indices, legend: Legend) -> Table:
+    """The scores of each class. `counts` is the confusion matrix of the reference pixels."""
+    by_class = zip(scores.users, scores.producers, scores.f1, scores.iou, strict=True)
+    rows = [
+        [name, f"{n_pixels:,}", *map(with_span, estimates)]
+        for name, n_pixels, estimates in zip(
+            legend.names, counts.sum(axis=0), by_class, strict=True
+        )
+    ]
     return Table(
         "Accuracy by class",
         ["Class", "Reference pixels", "User's accuracy", "Producer's accuracy", "F1", "IoU"],
-        [
-            [name, f"{count:,}", *map(with_span, row)]
-            for name, count, row in zip(
-                classes.names, counts.sum(axis=0), figures_by_class, strict=True
-            )
-        ],
+        rows,
         "User's accuracy is how much of a mapped class is right; producer's is how much of a true "
         "class was found. Brackets give 95% intervals.",
-        classes.colours,
+        legend.colours,
     )
 
 
-def size_table(title: str, unit: str, counts: Indices, classes: Classes) -> Table:
+def size_table(title: str, unit: str, counts: Indices, legend: Legend) -> Table:
+    """The pixels in each class. `unit` heads the names: "Class" or "Cluster"."""
     rows = [
         [name, f"{count:,}", percent(count / counts.sum())]
-        for name, count in zip(classes.names, counts, strict=True)
+        for name, count in zip(legend.names, counts, strict=True)
     ]
-    return Table(title, [unit, "Pixels", "Share"], rows, colours=classes.colours)
+    return Table(title, [unit, "Pixels", "Share"], rows, colours=legend.colours)
 
 
-def stretched(image: Pixels) -> np.ndarray:
-    """Up to three bands as RGBA, each from its 2nd to its 98th percentile. NaN is see-through."""
-    image = image[:, :, [0, 1 % image.shape[2], 2 % image.shape[2]]]
+def stretched(image: Image) -> Image:
+    """The first three bands of height × width × n_bands as contrast-stretched RGBA, from 0 to 1.
+
+    Fewer bands are repeated. A pixel with NaN is transparent.
+    """
+    image = image[:, :, np.arange(3) % image.shape[2]]
     valid = np.isfinite(image).all(axis=2)
-    low, high = np.percentile(image[valid], [2, 98], axis=0) if valid.any() else (0, 1)
-    rgb = np.clip(np.nan_to_num((image - low) / np.where(high > low, high - low, 1)), 0, 1)
+    low, high = np.percentile(image[valid], STRETCH_PERCENTILES, axis=0) if valid.any() else (0, 1)
+    extent = np.where(high > low, high - low, 1)
+    rgb = np.clip(np.nan_to_num((image - low) / extent), 0, 1)
     return np.dstack([rgb, valid])

@@ -1,5 +1,6 @@
 """Rasters thinned to the size of a figure."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,44 +10,60 @@ from ..core.arrays import Image, Indices, Mask
 from ..core.block import Block, Box
 from ..core.scene import Scene
 
-SIDE = 900
+MAX_SIDE = 900  # pixels; about the width of the page
+SPARSE_RATIO = 200  # where fewer than one pixel in so many is drawn, single ones would be missed
+DOT_RADII_ACROSS = 200  # a dot is then about a hundredth of the picture's side
 
 
 class Thumbnail:
-    """Put together from blocks: of classes, where −1 is none, or of `features`, where NaN is."""
+    """Every `step`th row and column of a raster of that shape, put together from blocks.
 
-    def __init__(self, shape: tuple[int, int], features: int = 0) -> None:
-        self.step = -(-max(shape) // SIDE)
-        size = [-(-length // self.step) for length in shape]
-        self.values: Any = (
-            np.full([*size, features], np.nan, np.float32) if features else np.full(size, -1)
-        )
+    `values` is height × width class indexes, where −1 is none. With `n_features`, it is
+    height × width × n_features, where NaN is none.
+    """
+
+    def __init__(self, shape: tuple[int, int], n_features: int = 0) -> None:
+        self.step = math.ceil(max(shape) / MAX_SIDE)
+        size = [math.ceil(length / self.step) for length in shape]
+        self.values: NDArray[Any]
+        if n_features:
+            self.values = np.full([*size, n_features], np.nan, np.float32)
+        else:
+            self.values = np.full(size, fill_value=-1)
 
     def add(self, box: Box, values: NDArray[Any]) -> None:
-        part = values[-box.row % self.step :: self.step, -box.column % self.step :: self.step]
-        row, column = -(-box.row // self.step), -(-box.column // self.step)
+        """Takes in the full-size values of a box."""
+        row = math.ceil(box.row / self.step)
+        column = math.ceil(box.column / self.step)
+        first_row = row * self.step - box.row
+        first_column = column * self.step - box.column
+        part = values[first_row :: self.step, first_column :: self.step]
         self.values[row : row + part.shape[0], column : column + part.shape[1]] = part
 
 
 def thumbnail_of_pixels(
     shape: tuple[int, int], positions: Indices, classes: Indices | Mask
 ) -> Indices:
-    """Where the pixels are few, each is drawn as a dot large enough to see."""
+    """A thumbnail of the classes at some positions. Few pixels are drawn as larger dots."""
     thumbnail = Thumbnail(shape)
     height, width = thumbnail.values.shape
     rows, columns = np.array(np.divmod(positions, shape[1])) // thumbnail.step
-    reach = max(height, width) // 200 if len(positions) < height * width / 200 else 0
-    for down in range(-reach, reach + 1):
-        for across in range(-reach, reach + 1):
-            thumbnail.values[
-                np.clip(rows + down, 0, height - 1), np.clip(columns + across, 0, width - 1)
-            ] = classes
+    is_sparse = len(positions) < height * width / SPARSE_RATIO
+    radius = max(height, width) // DOT_RADII_ACROSS if is_sparse else 0
+    for down in range(-radius, radius + 1):
+        dot_rows = np.clip(rows + down, 0, height - 1)
+        for across in range(-radius, radius + 1):
+            dot_columns = np.clip(columns + across, 0, width - 1)
+            thumbnail.values[dot_rows, dot_columns] = classes
     return thumbnail.values
 
 
 def thumbnail_of_scene(scene: Scene, features: list[int]) -> Image:
+    """A thumbnail of the features with these indexes, made in one pass over a scene."""
+
     def image_of(block: Block) -> tuple[Box, Image]:
-        return block.box, block.to_image(block.apply(lambda pixels: pixels[:, features]), np.nan)
+        values = block.apply(lambda pixels: pixels[:, features])
+        return block.box, block.to_image(values, fill=np.nan)
 
     thumbnail = Thumbnail(scene.shape, len(features))
     for box, image in scene.map(image_of):
