@@ -76,17 +76,19 @@ def test_other_drivers(driver):
 
 def test_netcdf_and_hdf5_subdatasets():
     with scipy.io.netcdf_file("scene.nc", "w") as file:
-        for name, size in (("wavelength", 12), ("y", 24), ("x", 24)):
-            file.createDimension(name, size)
-            values = WAVELENGTHS if size == 12 else np.arange(24) * (-1 if name == "y" else 1)
+        axes = {"wavelength": WAVELENGTHS, "y": -np.arange(24), "x": np.arange(24)}
+        for name, values in axes.items():
+            file.createDimension(name, len(values))
             file.createVariable(name, "f", (name,))[:] = values
-        file.createVariable("reflectance", "h", ("wavelength", "y", "x"))[:] = IMAGE.transpose(
-            2, 0, 1
-        )
+        # GDAL heeds only coordinates that are marked as such. Without, it reads rows bottom-up.
+        for name in ("x", "y"):
+            file.variables[name].standard_name = f"projection_{name}_coordinate"
+            file.variables[name].units = "m"
+        file.createVariable("reflectance", "h", tuple(axes))[:] = IMAGE.transpose(2, 0, 1)
         file.createVariable("clouds", "h", ("y", "x"))[:] = CLASSES
     subprocess.run(["gdalmdimtranslate", "-q", "-of", "netCDF", "scene.nc", "scene.h5"], check=True)
     for source in ('NETCDF:"scene.nc":reflectance', "scene.nc", 'HDF5:"scene.h5"://reflectance'):
-        assert (np.sort(values_of(source), axis=0) == np.sort(IMAGE, axis=0)).all()
+        np.testing.assert_array_equal(values_of(source), IMAGE, err_msg=source)
     assert [band.wavelength for band in Cube("scene.nc").bands] == WAVELENGTHS.tolist()
 
 
@@ -156,7 +158,9 @@ def test_wavelengths_in_the_usual_places(name):
 
 
 def test_real_envi_cubes():
-    for header in shared_data.path("formats").glob("*.hdr"):
+    headers = sorted(shared_data.path("formats").glob("*.hdr"))
+    assert headers
+    for header in headers:
         if header.name.startswith("ang20140912"):
             with pytest.raises(hsi.HsiError, match="no valid pixel"):
                 hsi.inspect(header)
