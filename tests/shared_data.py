@@ -1,5 +1,6 @@
 """The public test scenes, which lie beside the checkout and are not part of it."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +11,10 @@ FOLDER = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def path(name):
-    """The path of a shared file. Skips the test where the folder is absent."""
+    """The path of a shared file. Skips the test where the folder is absent, except in CI."""
     if not FOLDER.is_dir():
-        pytest.skip("the public test scenes (../shared/data) are absent")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("the public test scenes (../shared/data) are absent")
     return FOLDER / name
 
 
