@@ -24,7 +24,6 @@ dependencies:
   - jinja2
   - affine
   - shapely
-  - pandas
   - tqdm
   - typing_extensions
   - pytorch * cpu*

@@ -1,4 +1,5 @@
-"""The QGIS side. It imports only qgis, osgeo, the standard library and the engine's `options`.
+"""The QGIS side. It imports only qgis, osgeo, the standard library, and those few modules of the
+engine that say so.
 
 It keeps to Python 3.9, so that an older QGIS can load it and be told what the engine needs.
 """

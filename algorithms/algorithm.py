@@ -62,7 +62,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return self.declaration.help
 
     def shortDescription(self) -> str:
-        return self.declaration.help.split(". ")[0].split("\n")[0].rstrip(".") + "."
+        return self.declaration.help.split("\n")[0]
 
     def icon(self) -> Any:
         return self.provider().icon() if self.provider() else super().icon()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from .layers import copy_with_gdal
 from .parameters import Request
 from .process import run_process
 from .settings import engine_settings
+
+KILLED = -9  # the status after SIGKILL, which Windows has no name for
 
 
 def run_step(step: str, request: Request, feedback: Any) -> dict[str, Any]:
@@ -33,9 +36,24 @@ def run_step(step: str, request: Request, feedback: Any) -> dict[str, Any]:
         raise QgsProcessingException(outcome["error"])
     feedback.pushDebugInfo(outcome.get("details") or "\n".join(outcome["output"]))
     raise QgsProcessingException(
-        f"The engine stopped unexpectedly ({outcome.get('fault') or outcome['status']}). "
-        "Earlier outputs are as they were. If memory ran out, lower the provider's memory budget."
+        f"The engine stopped unexpectedly: {cause_of_stop(outcome)} "
+        "Earlier outputs are as they were."
     )
+
+
+def cause_of_stop(outcome: dict[str, Any]) -> str:
+    status = outcome["status"]
+    if "fault" in outcome:
+        return f"{outcome['fault'].rstrip('.')}. Please report this, with the log."
+    if status == KILLED:
+        return (
+            "it was killed from outside. The system does that when memory runs out: if so, lower "
+            "the provider's memory budget."
+        )
+    last_words = f" Its last words were: {outcome['output'][-1]}" if outcome["output"] else ""
+    if status < 0:
+        return f"it got the signal {signal.Signals(-status).name}.{last_words}"
+    return f"it ended with status {status}.{last_words}"
 
 
 def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
@@ -68,7 +86,7 @@ def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
             if path := request.arguments.get(output.name().lower()):
                 for folder in Path(path).parent.glob(f"{PARTIAL_PREFIX}{process.pid}-*"):
                     shutil.rmtree(folder, ignore_errors=True)
-    return outcome | {"status": f"exit status {process.returncode}"}
+    return outcome | {"status": process.returncode}
 
 
 def _replace_by_copy(source: str, request: Request, feedback: Any) -> bool:

@@ -12,7 +12,7 @@ from qgis.core import QgsApplication, QgsProcessingException
 from . import PLUGIN_FOLDER
 from .settings import setting
 
-MODULES = ("rasterio", "geopandas", "sklearn", "numba", "matplotlib", "jinja2")
+MODULES = ("rasterio", "geopandas", "sklearn", "numba", "matplotlib", "jinja2", "typing_extensions")
 # These point at QGIS's own data and libraries, and would break another Python's.
 QGIS_VARIABLES = (
     "PYTHONHOME",

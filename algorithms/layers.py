@@ -62,18 +62,16 @@ class Rasters(Raster):
         ]
 
 
-@dataclass(frozen=True)
-class RasterOrVector(Raster):
-    points: bool = True
+class Mask(Raster):
+    layer_types = [SOURCE.TypeRaster, SOURCE.TypeVectorPolygon]
 
     def create(self) -> Any:
-        kinds = [SOURCE.TypeRaster, SOURCE.TypeVectorPolygon]
-        if self.points:
-            kinds.append(SOURCE.TypeVectorPoint)
-        return core.QgsProcessingParameterMapLayer(self.name, self.label, types=kinds)
+        return core.QgsProcessingParameterMapLayer(self.name, self.label, types=self.layer_types)
 
 
-class Labels(RasterOrVector):
+class Labels(Mask):
+    layer_types = [*Mask.layer_types, SOURCE.TypeVectorPoint]
+
     def value(self, request: Request) -> Any:
         given = request.values[self.name]
         layer = _layer_of(given, request) or _styled_file(str(given))
@@ -81,8 +79,11 @@ class Labels(RasterOrVector):
         return self.hand_over(given, request, request.read("Boolean", "SELECTED_ONLY"))
 
 
+@dataclass(frozen=True)
 class Training(File):
     """A model file or labels. Only a file parameter can offer both, but it takes layers too."""
+
+    filter: str = "All files (*)"
 
     def value(self, request: Request) -> Any:
         return Raster(self.name, self.label, self.help).value(request)

@@ -7,8 +7,6 @@ from typing import Any
 
 from qgis import core
 
-from ..hsi_processing import options
-
 FIELD_WIDGET = {"widget_wrapper": {"class": f"{__package__}.field_widget.Factory"}}
 
 
@@ -20,9 +18,8 @@ class Request:
     values: dict[str, Any]
     context: Any
     arguments: dict[str, Any]
-    originals: dict[str, str] = field(
-        default_factory=dict
-    )  # of arguments that are temporary copies
+    # What the user gave, for the arguments that are temporary copies.
+    originals: dict[str, str] = field(default_factory=dict)
     nodata: dict[str, Any] = field(default_factory=dict)  # set on layers in QGIS, by source
 
     def read(self, kind: str, name: str) -> Any:
@@ -75,10 +72,7 @@ class Parameter:
 
     def add_to(self, request: Request) -> None:
         given = not is_empty(request.values.get(self.name))
-        request.arguments[self.name.lower()] = self.value(request) if given else self.omitted()
-
-    def omitted(self) -> Any:
-        return self.default
+        request.arguments[self.name.lower()] = self.value(request) if given else self.default
 
 
 class Text(Parameter):
@@ -107,32 +101,32 @@ class Switch(Parameter):
         return not is_off and request.read("Boolean", self.name)
 
 
+@dataclass(frozen=True)
 class Number(Parameter):
-    """Whole, unless its default is a float. Its range is in `options.RANGES`."""
+    low: float = 0
+    high: float = 0
+    whole: bool = True
 
     def create(self) -> Any:
         kinds = core.QgsProcessingParameterNumber.Type
-        kind = kinds.Double if isinstance(self.default, float) else kinds.Integer
-        low, high = options.RANGES[self.name.lower()]
+        kind = kinds.Integer if self.whole else kinds.Double
         number = core.QgsProcessingParameterNumber(
-            self.name, self.label, kind, None, False, low, high
+            self.name, self.label, kind, None, False, self.low, self.high
         )
         number.setMetadata({"widget_wrapper": {"decimals": 3}})
         return number
 
     def remedy(self) -> str:
-        low, high = options.RANGES[self.name.lower()]
-        return f"give a number from {low} to {high}, with a point for any decimals."
+        return f"give a number from {self.low} to {self.high}, with a point for any decimals."
 
     def value(self, request: Request) -> Any:
-        return request.read("Double" if isinstance(self.default, float) else "Int", self.name)
+        return request.read("Int" if self.whole else "Double", self.name)
 
 
 @dataclass(frozen=True)
 class Choice(Parameter):
-    """An enum that also takes the names of its choices. The first is the default."""
+    """An enum that also takes the names of its choices."""
 
-    default: Any = 0
     choices: dict[str, str] = field(default_factory=dict)
 
     def create(self) -> Any:
@@ -150,8 +144,10 @@ class Choice(Parameter):
         name = request.read("String", self.name).strip().lower()
         return name if name in self.choices else list(self.choices)[request.read("Enum", self.name)]
 
-    def omitted(self) -> Any:
-        return next(iter(self.choices))
+    def definition(self) -> Any:
+        definition = super().definition()
+        definition.setDefaultValue(list(self.choices).index(self.default))
+        return definition
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..hsi_processing.core.version import VERSION
 from . import PLUGIN_FOLDER
 from .algorithm import Algorithm
-from .declarations import DECLARATIONS
+from .catalogue import declarations
 from .parameters import FIELD_WIDGET
 
 ICON = str(PLUGIN_FOLDER / "icon.svg")
@@ -33,7 +33,7 @@ class Provider(QgsProcessingProvider):
         return ICON
 
     def loadAlgorithms(self) -> None:
-        for declaration in DECLARATIONS:
+        for declaration in declarations():
             self.addAlgorithm(Algorithm(declaration))
         for path in sorted((Path(__file__).parent / "workflows").glob("*.model3")):
             workflow = QgsProcessingModelAlgorithm()

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -20,7 +21,7 @@ from hsi_processing.assessment.matching import matched_confusion
 from hsi_processing.core.sampling import Sample
 from hsi_processing.core.scene import Scene
 from hsi_processing.io.cube import Cube
-from hsi_processing.io.labels import read_labels
+from hsi_processing.io.labels import LabelSource
 
 from .scenes import indian_pines, print_row, print_table, read, write_like
 
@@ -43,13 +44,13 @@ def z_scores(cube: Cube) -> Sample:
 def splitters(name: str, cube: Path, labels: Path) -> Iterator[tuple[str, Splitter]]:
     def fixed(seed: int, train: Path, test: Path) -> None:
         grid = Cube(cube).grid
-        known, values = read_labels(labels, grid), np.zeros(grid.shape, np.uint8)
+        known, values = LabelSource(labels).read(grid), np.zeros(grid.shape, np.uint8)
         values.flat[known.positions] = np.take(known.legend.ids, known.classes)
         sides = read(cube.parent / "block_splits.tif", seed % 5 + 1)
         for side, path in enumerate((train, test), 1):
             write_like(path, values * (sides == side), cube)
 
-    def drawn(seed: int, train: Path, test: Path, **choices: object) -> object:
+    def drawn(seed: int, train: Path, test: Path, **choices: Any) -> object:
         return hsi.split_labels(cube, labels, train, test, seed=seed, **choices)
 
     yield (
@@ -70,7 +71,7 @@ def classification(cube: Path, split: Splitter, seed: int, folder: Path) -> tupl
     opened = Cube(cube).choose(None)
     sample, sides = z_scores(opened), []
     for path in (train, test):
-        side = read_labels(path, opened.grid)
+        side = LabelSource(path).read(opened.grid)
         _, ours, theirs = np.intersect1d(sample.positions, side.positions, return_indices=True)
         sides.append((sample.pixels[ours], np.take(side.legend.ids, side.classes[theirs])))
     return (
@@ -81,7 +82,7 @@ def classification(cube: Path, split: Splitter, seed: int, folder: Path) -> tupl
 
 def clustering(cube: Path, labels: Path, seed: int, folder: Path) -> list[float]:
     opened = Cube(cube).choose(None)
-    sample, known = z_scores(opened), read_labels(labels, opened.grid)
+    sample, known = z_scores(opened), LabelSource(labels).read(opened.grid)
     _, ours, theirs = np.intersect1d(sample.positions, known.positions, return_indices=True)
     count = len(known.legend)
     baseline = matched_confusion(

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import hsi_processing as hsi
-from hsi_processing.options import NORMALIZATIONS
+from hsi_processing.steps.normalize import NORMALIZATIONS
 
 from .scenes import indian_pines, mixture, print_table, read
 
@@ -84,6 +84,13 @@ def second_paper(
     print_table(["Method", "Held out: OA, AA, kappa", "OA with training pixels", *papers], rows)
 
 
+def as_raster(path: Path, converted: Path) -> Path:
+    if path.suffix not in (".mat", ".npy"):
+        return path
+    hsi.import_cube(path, converted)
+    return converted
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, metavar="CUBE LABELS")
@@ -94,12 +101,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder, scenes = Path(scratch), {}
         if arguments.files:
-            cube, labels = (
-                hsi.import_cube(path, folder / f"given_{at}.tif").output
-                if path.suffix in (".mat", ".npy")
-                else path
-                for at, path in enumerate(arguments.files)
-            )
+            cube = as_raster(arguments.files[0], folder / "given_cube.tif")
+            labels = as_raster(arguments.files[1], folder / "given_labels.tif")
             scenes[arguments.files[0].stem] = cube, labels
         else:
             scenes = {"Indian Pines": indian_pines(), "Mixture": mixture()}

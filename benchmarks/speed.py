@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import hsi_processing as hsi
-from hsi_processing.io.model_file import read_model
+from hsi_processing.pipeline.models import load_model
 from tools.headless import QgisProcess, profile_variables
 
 from . import scaling
@@ -110,7 +110,7 @@ def learning() -> Iterator[Case]:
         ["train_cnn", pines, THEIRS, train, test],
         test_scores,
     )
-    network: Any = read_model(hsi.train_cnn(cube, labels(5000), cnn, epochs=5).model).classifier
+    network: Any = load_model(hsi.train_cnn(cube, labels(5000), cnn, epochs=5).model).classifier
     np.savez(FOLDER / "cnn.npz", network.centre, network.scale, *network.weights)
     yield Case(
         "CNN predict",

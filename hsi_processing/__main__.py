@@ -26,9 +26,8 @@ _speaking = threading.Lock()
 
 def emit(**event: Any) -> None:
     with _speaking:
-        sys.stdout.write(
-            f"\n{EVENT_PREFIX}{json.dumps(event, default=str)}\n"
-        )  # libraries may leave a line open
+        # The first line break is there because a library may have left a line open.
+        sys.stdout.write(f"\n{EVENT_PREFIX}{json.dumps(event)}\n")
         sys.stdout.flush()
 
 
@@ -55,17 +54,30 @@ def end_with_parent() -> None:
     os._exit(1)
 
 
+def run_step(name: str, arguments: dict[str, Any], originals: dict[str, Any]) -> dict[str, Any]:
+    """The step's files, figures and texts. Nothing is returned in memory."""
+    from .pipeline.call import execute
+    from .pipeline.provenance import Call
+
+    declaration = getattr(hsi_processing, name).declaration
+    result = execute(Call(declaration, declaration.checked_arguments(**arguments), originals))
+    plain: dict[str, Any] = {}
+    for field, value in vars(result).items():
+        if isinstance(value, str | Path):
+            plain[field] = str(value)
+        elif isinstance(value, int | float) and math.isfinite(value):
+            plain[field] = value
+    return plain
+
+
 def main() -> int:
     request = json.loads(sys.stdin.readline())
     threading.Thread(target=end_with_parent, daemon=True).start()
     log.addHandler(Relay())
     log.setLevel(logging.INFO)
     try:
-        from .pipeline.call import originals
-
-        originals.set(request["originals"])
         with settings(**request["settings"], on_progress=lambda done: emit(progress=done)):
-            result = getattr(hsi_processing, request["step"])(**request["arguments"])
+            result = run_step(request["step"], request["arguments"], request["originals"])
     except UnopenableRaster as error:
         emit(error=str(error), unopenable=error.source)
     except HsiError as error:
@@ -75,15 +87,9 @@ def main() -> int:
     except Exception as error:
         emit(fault=f"{type(error).__name__}: {error}", details=traceback.format_exc())
     else:
-        emit(result={name: _for_qgis(value) for name, value in vars(result).items()})
+        emit(result=result)
         return 0
     return 1
-
-
-def _for_qgis(value: Any) -> Any:
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return str(value) if isinstance(value, Path) else value
 
 
 if __name__ == "__main__":

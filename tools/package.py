@@ -16,7 +16,7 @@ FILES = [
     "CHANGELOG.md",
 ]
 FOLDERS = ["algorithms", "hsi_processing", "docs"]
-SUFFIXES = {".py", ".html", ".model3", ".md", ".png"}
+SUFFIXES = {".py", ".json", ".html", ".model3", ".md", ".png"}
 
 
 def build(folder: Path) -> Path:

@@ -11,9 +11,9 @@ from .headless import ROOT, start_qgis
 
 INTRODUCTION = """# Algorithms
 
-<!-- Made by `make reference` from algorithms/declarations. -->
+<!-- Made by `make reference` from the declarations in hsi_processing/steps. -->
 
-A choice takes its name or its number: `METHOD=rank` is `METHOD=8`. The first is the default.
+A choice takes its name or its number: `METHOD=rank` is `METHOD=8`. The default is in bold.
 [Inputs and outputs](data.md) says what counts as a cube, labels or a mask.
 """
 SHARED = ("MASK", "BANDS", "SCHEDULER", "SEED", "SELECTED_ONLY", "ZERO_IS_CLASS")
@@ -24,7 +24,9 @@ def _table(parameters: list[Any]) -> list[str]:
     for parameter in parameters:
         default = "optional" if parameter.optional else "required"
         if choices := getattr(parameter, "choices", None):
-            default = " ".join(f"`{name}`" for name in choices)
+            default = " ".join(
+                f"**`{name}`**" if name == parameter.default else f"`{name}`" for name in choices
+            )
         elif parameter.default is not None:
             default = f"`{str(parameter.default).lower()}`"
         lines.append(f"| {parameter.name} | {default} | {parameter.label}. {parameter.help} |")
@@ -32,7 +34,7 @@ def _table(parameters: list[Any]) -> list[str]:
 
 
 def reference() -> str:
-    declarations = import_module("hsi_toolbox.algorithms.declarations").DECLARATIONS
+    declarations = import_module("hsi_toolbox.algorithms.catalogue").declarations()
     shared = {
         p.name: p
         for declaration in declarations

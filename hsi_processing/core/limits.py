@@ -1,6 +1,7 @@
 """The limits that docs/data.md states. QGIS imports this module too."""
 
-MEMORY_MB = 640
+MEMORY_MB = 640  # the default budget for blocks and kept pixels
+MAX_RETURNED_MB = 4096  # of a raster that is returned in memory, unless the budget is higher
 MAX_BANDS = 4096
 MAX_CLASSES = 500
 MAX_CLUSTERS = 500

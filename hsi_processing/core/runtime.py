@@ -26,7 +26,7 @@ class Settings:
     memory_mb: float = MEMORY_MB
     threads: int = field(default_factory=_usable_cores)
     scheduler: Any = None  # a Dask scheduler's address, or a distributed.Client
-    layer_nodata: dict[str, Any] = field(default_factory=dict)  # see io/dataset.py
+    layer_nodata: dict[str, Any] = field(default_factory=dict)  # see io/validity.py
     on_progress: Callable[[float], None] | None = None  # given fractions from 0 to 1
 
 
@@ -62,6 +62,9 @@ def phase(start: float, end: float) -> Iterator[None]:
     progress(end)
 
 
-def part_of_progress(index: int, n_parts: int) -> AbstractContextManager[None]:
-    """The `phase` of one among equal parts of the work."""
-    return phase(index / n_parts, (index + 1) / n_parts)
+def part_of_progress(
+    index: int, n_parts: int, start: float = 0, end: float = 1
+) -> AbstractContextManager[None]:
+    """The `phase` of one among equal parts of the work from `start` to `end`."""
+    length = (end - start) / n_parts
+    return phase(start + index * length, start + (index + 1) * length)

@@ -82,7 +82,7 @@ def _read_wavelengths(
         wavelengths = [_number(items.get("CENTRAL_WAVELENGTH_UM")) for items in imagery]
         fwhms = [_number(items.get("FWHM_UM")) for items in imagery]
         unit = "um"
-    factor = _nanometres_in(unit, wavelengths)
+    factor = nanometres_in(unit, wavelengths)
 
     def in_nm(value: float | None) -> float | None:
         return round(value * factor, NM_DECIMALS) if value and factor else None
@@ -90,7 +90,7 @@ def _read_wavelengths(
     return list(map(in_nm, wavelengths)), list(map(in_nm, fwhms))
 
 
-def _nanometres_in(unit: str, wavelengths: list[float | None]) -> float | None:
+def nanometres_in(unit: str, wavelengths: Sequence[float | None]) -> float | None:
     """The nanometres in one `unit`. An unknown unit is guessed from the wavelengths' size."""
     if unit.lower() in OTHER_UNITS:
         return None

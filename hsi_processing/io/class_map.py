@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,25 @@ from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.limits import MAX_CLASSES
-from ..reports.thumbnail import Thumbnail
+from ..core.targets import Labels
 from .class_table import write_class_table
 from .grid import Grid
 from .layout import plan_boxes
 from .overlay import Overlay
 from .tags import Tags, legend_tags
 from .writer import Writer, create_raster
+
+WORKING_COPIES = 8  # float32 values per pixel that work on a class raster takes
+INT32 = np.iinfo(np.int32)
+
+
+def open_map(source: Any, grid: Grid | None = None) -> Overlay:
+    raster = Overlay(source, grid)
+    if raster.band_count > 1:
+        raise HsiError(
+            f"{raster.title} has {raster.band_count} bands, so it is not a class map: give a map."
+        )
+    return raster
 
 
 def read_boxes(raster: Overlay) -> Iterator[tuple[Box, np.ma.MaskedArray[Any, Any]]]:
@@ -29,21 +41,24 @@ def read_boxes(raster: Overlay) -> Iterator[tuple[Box, np.ma.MaskedArray[Any, An
 
 
 def strips(grid: Grid) -> list[Box]:
-    return plan_boxes(grid.shape, (1, grid.width), width=8, halo=0)
+    return plan_boxes(grid.shape, (1, grid.width), WORKING_COPIES, halo=0)
+
+
+def positions_in(strip: Box, positions: Indices) -> tuple[slice, Indices]:
+    """Which of some ascending positions lie in a strip, and where, counted from its start."""
+    start = strip.row * strip.width
+    first, last = np.searchsorted(positions, [start, start + strip.height * strip.width])
+    return slice(first, last), positions[first:last] - start
 
 
 def class_values(values: NDArray[Any], owner: str, seen: set[int]) -> Indices:
     """Values as class ids, which are added to `seen`. Refuses what cannot be classes."""
-    distinct = np.unique(values)
-    if (
-        odd := distinct[
-            (np.rint(distinct) != distinct)
-            | (np.abs(np.asarray(distinct, np.float64)) >= 2**31 - 1)
-        ]
-    ).size:
+    distinct = np.unique(values).astype(np.float64)
+    is_id = (np.rint(distinct) == distinct) & (np.abs(distinct) < INT32.max)
+    if not is_id.all():
         raise HsiError(
-            f"{owner} has values such as {odd[0]:g}, which are not class ids: give whole numbers "
-            "or names, not a continuous quantity, and declare any nodata value."
+            f"{owner} has values such as {distinct[~is_id][0]:g}, which are not class ids: give "
+            "whole numbers or names, not a continuous quantity, and declare any nodata value."
         )
     seen.update(distinct[: MAX_CLASSES + 1].astype(np.int64).tolist())
     if len(seen) > MAX_CLASSES:
@@ -54,58 +69,40 @@ def class_values(values: NDArray[Any], owner: str, seen: set[int]) -> Indices:
     return values.astype(np.int64)
 
 
-class ClassWriter:
-    def __init__(self, writer: Writer | None, values: NDArray[Any], shape: tuple[int, int]) -> None:
-        self._writer, self._values, self.picture = writer, values, Thumbnail(shape)
-        self.counts = np.zeros(len(values) - 1, np.int64)
+class ClassWriter(NamedTuple):
+    writer: Writer
+    values: NDArray[Any]  # each class's pixel value, and then nodata
 
     def write(self, box: Box, classes: NDArray[Any]) -> None:
         """Places in the legend, with −1 for no class."""
-        if self._writer:
-            self._writer.write(box, self._values[classes])
-        self.picture.add(box, classes)
-        self.counts += np.bincount(classes.ravel() + 1, minlength=len(self._values))[1:]
+        self.writer.write(box, self.values[classes])
 
 
 @contextmanager
-def create_class_map(
-    path: Path | None, grid: Grid, legend: Legend, tags: Tags
-) -> Iterator[ClassWriter]:
-    """With no path, only the writer's picture and counts are made."""
+def create_class_map(path: Path, grid: Grid, legend: Legend, tags: Tags) -> Iterator[ClassWriter]:
     dtype, nodata = _storage(legend.ids)
-    values = np.array([*legend.ids, nodata], dtype)
-    if not path:
-        yield ClassWriter(None, values, grid.shape)
-        return
     with create_raster(path, grid, 1, dtype, nodata, tags, compress="deflate", zlevel=2) as writer:
         writer.dataset.set_band_description(1, "Class")
         writer.dataset.update_tags(1, **legend_tags(legend))
-        if dtype != "int32":
+        if dtype != "int32":  # which can have no colour table
             writer.dataset.write_colormap(1, legend.colour_table() | {nodata: (0, 0, 0, 0)})
-        yield ClassWriter(writer, values, grid.shape)
+        yield ClassWriter(writer, np.array([*legend.ids, nodata], dtype))
     write_class_table(path, legend)
 
 
 def _storage(ids: list[int]) -> tuple[str, int]:
+    """The smallest data type that holds some class ids, and a nodata value beside them."""
     for dtype in ("uint8", "uint16"):
         top = np.iinfo(dtype).max
         if min(ids) >= 0 and max(ids) < top:
             return dtype, top if 0 in ids else 0
-    return "int32", -(2**31)
+    return "int32", INT32.min
 
 
-def write_labels(
-    path: Path,
-    grid: Grid,
-    positions: Indices,
-    classes: Indices,
-    legend: Legend,
-    tags: Tags,
-) -> None:
-    with create_class_map(path, grid, legend, tags) as writer:
-        for box in strips(grid):
-            start = box.row * box.width
-            here = slice(*np.searchsorted(positions, [start, start + box.height * box.width]))
-            block = np.full(box.shape, -1)
-            block.flat[positions[here] - start] = classes[here]
-            writer.write(box, block)
+def write_labels(path: Path, grid: Grid, labels: Labels, tags: Tags) -> None:
+    with create_class_map(path, grid, labels.legend, tags) as writer:
+        for strip in strips(grid):
+            here, offsets = positions_in(strip, labels.positions)
+            classes = np.full(strip.shape, -1)
+            classes.flat[offsets] = labels.classes[here]
+            writer.write(strip, classes)

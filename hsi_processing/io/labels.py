@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,36 +21,42 @@ from .overlay import Overlay
 from .vectors import is_vector, positions_of, read_features
 
 Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
+NOT_FIELDS = ("fid", "hsi_row", "_shape", "_feature")  # row numbers, and what `read_features` adds
 
 
-def read_labels(
-    source: Any,
-    grid: Grid,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-) -> Labels:
-    if is_vector(source):
-        labels = _from_features(read_features(source, grid), grid, field)
-    else:
-        labels = _from_raster(Overlay(source, grid), zero_is_class)
-    if not len(labels):
-        raise HsiError(
-            "The labels do not overlap the raster: check that both have the right CRS, and that "
-            "these are the labels of this scene."
-        )
-    return replace(labels, legend=_styled(labels, symbology or {}))
+@dataclass(frozen=True)
+class LabelSource:
+    """Where some labels are, and how to read them."""
+
+    source: Any
+    field: str | None = None  # of a vector layer
+    zero_is_class: bool = False  # in a raster that declares no nodata
+    symbology: Symbology | None = None
+
+    def read(self, grid: Grid) -> Labels:
+        if is_vector(self.source):
+            labels = _from_features(read_features(self.source, grid), grid, self.field)
+        else:
+            labels = _from_raster(Overlay(self.source, grid), self.zero_is_class)
+        if not len(labels):
+            raise HsiError(
+                "The labels do not overlap the raster: check that both have the right CRS, and "
+                "that these are the labels of this scene."
+            )
+        return replace(labels, legend=_styled(labels, self.symbology or {}))
 
 
 def _styled(labels: Labels, symbology: Symbology) -> Legend:
+    """Their legend, with the names and colours that the layer's style gives."""
     styles = {name_key(str(value)).removesuffix(".0"): style for value, style in symbology.items()}
     legend = labels.legend
-    names, colours = list(legend.names), list(legend.colours)
+    names = list(legend.names)
+    colours = list(legend.colours)
     for index, value in enumerate(legend.names if labels.is_text else legend.ids):
-        if style := styles.get(name_key(str(value))):
-            colours[index] = style[1] or colours[index]
-            if not labels.is_text and style[0] not in ("", str(value)):
-                names[index] = style[0]
+        name, colour = styles.get(name_key(str(value)), ("", ""))
+        colours[index] = colour or colours[index]
+        if not labels.is_text and name not in ("", str(value)):
+            names[index] = name
     return Legend(legend.ids, names, colours)
 
 
@@ -60,7 +66,9 @@ def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
             f"{raster.title} has {raster.band_count} bands, so it is not a raster of labels: "
             "give one with a single band of class ids."
         )
-    positions, values, seen = [], [], set[int]()
+    positions = []
+    values = []
+    seen: set[int] = set()
     for box, block in read_boxes(raster):
         labelled = ~block.mask
         if not raster.has_nodata and not zero_is_class:
@@ -74,43 +82,45 @@ def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
 
 
 def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
-    import shapely
-
     if not len(table):
         raise HsiError(
             "The labels have no features with a geometry: check any filter or selection and, in "
             "a table, that coordinates have no thousands separators."
         )
-    column = table[
-        _field_name(field, [name for name in table.columns[:-2] if name not in ("fid", "hsi_row")])
-    ]
-    texts = column.astype("string").str.split().str.join(" ").fillna("").to_numpy(object)
-    if (blank := texts == "").any():
+    field = _field_name(field, [name for name in table.columns if name not in NOT_FIELDS])
+    texts = table[field].astype("string").str.split().str.join(" ").fillna("").to_numpy(object)
+    blank = texts == ""
+    if blank.any():
         log.warning("Dropped %d features with no class.", table["_feature"][blank].nunique())
     if blank.all():
-        raise HsiError(f"The field “{column.name}” is empty: choose the one with the classes.")
-    legend, is_text, classes = _classes_of(texts[~blank], str(column.name))
-    shapes = table["_shape"].to_numpy()[~blank]
-    found = [positions_of(shapes[classes == index], grid) for index in range(len(legend))]
+        raise HsiError(f"The field “{field}” is empty: choose the one with the classes.")
+    legend, is_text, classes = _classes_of(texts[~blank], field)
+    by_class = _positions_by_class(table[~blank], classes, len(legend), grid)
+    owners = np.repeat(np.arange(len(legend)), [len(part) for part in by_class])
+    positions, firsts, claims = np.unique(
+        np.concatenate(by_class), return_index=True, return_counts=True
+    )
+    if n_contested := (claims > 1).sum():
+        log.warning("Dropped %d pixels where features of different classes overlap.", n_contested)
+    return Labels(positions, owners[firsts], legend, is_text).subset(claims == 1)
+
+
+def _positions_by_class(table: Any, classes: Indices, n_classes: int, grid: Grid) -> list[Indices]:
+    import shapely
+
+    shapes = table["_shape"].to_numpy()
+    found = [positions_of(shapes[classes == index], grid) for index in range(n_classes)]
 
     # A feature too small to cover any pixel's centre labels the pixel that it lies in.
-    features = table["_feature"].to_numpy()[~blank]
-    areas = np.bincount(features, shapely.area(shapes))[features]
-    small = np.flatnonzero((areas > 0) & (areas < 1))
+    features = table["_feature"].to_numpy()
+    areas = np.bincount(features, weights=shapely.area(shapes))[features]
+    is_small = (areas > 0) & (areas < 1)
     covered = np.concatenate(found)
-    for index in np.unique(classes[small]):
-        tiny = shapes[small[classes[small] == index]]
-        inner = positions_of(shapely.point_on_surface(tiny[_miss_all_centres(tiny)]), grid)
+    for index in np.unique(classes[is_small]):
+        small = shapes[is_small & (classes == index)]
+        inner = positions_of(shapely.point_on_surface(small[_miss_all_centres(small)]), grid)
         found[index] = np.union1d(found[index], np.setdiff1d(inner, covered))
-
-    positions = np.concatenate(found)
-    owners = np.repeat(np.arange(len(legend)), [len(part) for part in found])
-    unique, firsts, claims = np.unique(positions, return_index=True, return_counts=True)
-    if (claims > 1).any():
-        log.warning(
-            "Dropped %d pixels where features of different classes overlap.", (claims > 1).sum()
-        )
-    return Labels(unique, owners[firsts], legend, is_text).subset(claims == 1)
+    return found
 
 
 def _miss_all_centres(shapes: NDArray[Any]) -> Mask:

@@ -4,10 +4,11 @@ import base64
 import hashlib
 import io
 import json
+import os
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -18,35 +19,40 @@ from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.spread import Spread
-from ..core.stage import Classifier
+from ..core.stage import Classifier, Stage
+from ..core.stored import Stored
 from .tags import Tags
 from .training import TrainingRecord
 
 FORMAT = 1
 MAX_EMBEDDED = 400_000  # bytes of stages that go inside a raster; more go beside it
-MAX_UNPACKED = 2**32
-# The only classes that a file can ask for. Each module is imported when a model needs it.
-STAGES = {
-    "selection": ("core.selection", "Selection"),
-    "projection": ("features.projection", "Projection"),
-    "scaling": ("features.scaling", "Scaling"),
-    "cosine": ("features.scaling", "Cosine"),
-    "rank": ("features.rank", "Rank"),
-    "placement": ("features.tsne.placement", "Placement"),
-    "smoothing": ("features.smoothing", "Smoothing"),
-    "kernel_ridge": ("learning.kernel_ridge", "KernelRidge"),
-    "softmax": ("learning.softmax", "Softmax"),
-    "centres": ("clustering.kmeans", "Centres"),
-    "knn": ("learning.knn", "Knn"),
-    "cnn": ("learning.cnn.network", "Cnn"),
-}
+MAX_UNPACKED = 2**32  # bytes; no model comes near, so more is a damaged or hostile archive
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+)
+
+# Gives the class for a kind of stage, or None for a kind that this version does not know.
+StageClasses = Callable[[str], type[Stage] | None]
+ModelFile = str | os.PathLike[str] | IO[bytes]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
+    """Every stage from a raw cube to some features or classes. `predict` applies it."""
+
     chain: Chain
     legend: Legend | None = None  # of the last stage, where that is a classifier
     training: TrainingRecord | None = None  # None for clusters
+
+    def __repr__(self) -> str:
+        kinds = " → ".join(stage.kind for stage in self.chain.stages)
+        return f"<Model: {len(self.chain.bands)} bands → {kinds}>"
 
     @property
     def classifier(self) -> Classifier:
@@ -54,16 +60,19 @@ class Model:
         return cast(Classifier, self.chain.stages[-1])
 
 
-def write_model(target: Path | IO[bytes], model: Model) -> None:
+def write_model(target: ModelFile, model: Model) -> None:
     members: dict[str, bytes] = {}
 
-    def described(record: Any) -> dict[str, Any]:
+    def described(record: Stored) -> dict[str, Any]:
+        """Its stored form, with each array moved to a member of the archive."""
         description = record.to_stored()
         for key, value in description.items():
             if isinstance(value, np.ndarray):
-                description[key] = {"array": f"{len(members)}.npy"}
-                np.save(buffer := io.BytesIO(), np.ascontiguousarray(value), allow_pickle=False)
-                members[description[key]["array"]] = buffer.getvalue()
+                member = f"{len(members)}.npy"
+                buffer = io.BytesIO()
+                np.save(buffer, np.ascontiguousarray(value), allow_pickle=False)
+                members[member] = buffer.getvalue()
+                description[key] = {"array": member}
         return description
 
     chain = model.chain
@@ -73,8 +82,8 @@ def write_model(target: Path | IO[bytes], model: Model) -> None:
         "band_total": chain.band_total,
         "stages": [{"kind": stage.kind} | described(stage) for stage in chain.stages],
         "spreads": {index: described(spread) for index, spread in chain.spreads.items()},
-        "legend": model.legend and model.legend.to_stored(),
-        "training": model.training and model.training.to_text(),
+        "legend": model.legend.to_stored() if model.legend else None,
+        "training": model.training.to_text() if model.training else None,
     }
     members["model.json"] = json.dumps(description).encode()
     members["sha256"] = _checksum(members)
@@ -85,59 +94,69 @@ def write_model(target: Path | IO[bytes], model: Model) -> None:
             archive.writestr(zipfile.ZipInfo(name), data, method)
 
 
-def read_model(source: Any) -> Model:
-    title = "The raster's record of its stages" if hasattr(source, "read") else Path(source).name
+def read_model(source: ModelFile, stage_classes: StageClasses) -> Model:
+    is_path = isinstance(source, str | os.PathLike)
+    title = Path(str(source)).name if is_path else "The raster's record of its stages"
     try:
-        with zipfile.ZipFile(source) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-                raise ValueError("too large for a model")
-            members = {name: archive.read(name) for name in archive.namelist()}
+        members = _members(source)
         description = json.loads(members["model.json"])
         if description["format"] > FORMAT:
             raise HsiError(f"{title} is from a newer HSI Toolbox: upgrade the plugin to use it.")
         if members.pop("sha256") != _checksum(members):
             raise ValueError("a wrong checksum")
-        return _model_from(description, members)
+        for stage in description["stages"]:
+            if not stage_classes(stage["kind"]):
+                raise HsiError(
+                    f"{title} has a stage of the kind “{stage['kind']}”, which is from a newer "
+                    "HSI Toolbox: upgrade the plugin to use it."
+                )
+        return _model_from(description, members, stage_classes)
     except FileNotFoundError:
         raise HsiError(f"{source} does not exist: check the path.") from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        LookupError,
-        ValueError,
-        TypeError,
-        RuntimeError,
-    ):
+    except DAMAGE:
         raise HsiError(
             f"{title} is not an HSI Toolbox model, or is cut short or altered: "
             "use an intact copy, or fit the model again."
         ) from None
 
 
-def _model_from(description: dict[str, Any], members: dict[str, bytes]) -> Model:
-    def restored(kind: Any, values: dict[str, Any]) -> Any:
-        for key, value in values.items():
-            if isinstance(value, dict):
-                values[key] = np.load(io.BytesIO(members[value["array"]]), allow_pickle=False)
-        return kind.from_stored(values)
+def _members(source: ModelFile) -> dict[str, bytes]:
+    with zipfile.ZipFile(source) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+            raise ValueError("too large for a model")
+        try:
+            return {name: archive.read(name) for name in archive.namelist()}
+        except OSError as error:  # a damaged index sends the reader outside the file
+            raise ValueError("an unreadable member") from error
 
-    def stage(values: dict[str, Any]) -> Any:
-        module, name = STAGES[values.pop("kind")]
-        return restored(getattr(import_module(f"..{module}", __package__), name), values)
 
+def _model_from(
+    description: dict[str, Any], members: dict[str, bytes], stage_classes: StageClasses
+) -> Model:
+    def with_arrays(stored: dict[str, Any]) -> dict[str, Any]:
+        arrays = {
+            key: np.load(io.BytesIO(members[value["array"]]), allow_pickle=False)
+            for key, value in stored.items()
+            if isinstance(value, dict)
+        }
+        return stored | arrays
+
+    def stage(stored: dict[str, Any]) -> Stage:
+        return cast(type[Stage], stage_classes(stored["kind"])).from_stored(with_arrays(stored))
+
+    spreads = description["spreads"].items()
     chain = Chain(
-        tuple(Band.from_stored(band) for band in description["bands"]),
-        description["band_total"],
-        tuple(map(stage, description["stages"])),
-        {int(index): restored(Spread, values) for index, values in description["spreads"].items()},
+        bands=tuple(map(Band.from_stored, description["bands"])),
+        band_total=description["band_total"],
+        stages=tuple(map(stage, description["stages"])),
+        spreads={int(index): Spread.from_stored(with_arrays(stored)) for index, stored in spreads},
     )
-    legend, training = description["legend"], description["training"]
+    legend = description["legend"]
+    training = description["training"]
     return Model(
         chain,
-        legend and Legend.from_stored(legend),
-        training and TrainingRecord.from_text(training),
+        legend=Legend.from_stored(legend) if legend else None,
+        training=TrainingRecord.from_text(training) if training else None,
     )
 
 
@@ -153,15 +172,18 @@ def stage_file(raster: str | Path) -> Path:
 
 
 def attach_chain(raster: Path, chain: Chain) -> str | None:
-    """Stores the stages that make a raster, and returns them for its tag if they fit in one."""
-    write_model(buffer := io.BytesIO(), Model(chain))
+    """The stages that make a raster, as the text of its tag. Too many go in a file beside it."""
+    buffer = io.BytesIO()
+    write_model(buffer, Model(chain))
     if buffer.tell() <= MAX_EMBEDDED:
         return base64.b64encode(buffer.getvalue()).decode()
     stage_file(raster).write_bytes(buffer.getvalue())
     return None
 
 
-def attached_chain(raster: str, tags: Tags) -> Chain | None:
-    if text := tags.stages:
-        return read_model(io.BytesIO(base64.b64decode(text))).chain
-    return read_model(stage_file(raster)).chain if stage_file(raster).is_file() else None
+def attached_chain(raster: str, tags: Tags, stage_classes: StageClasses) -> Chain | None:
+    if tags.stages:
+        return read_model(io.BytesIO(base64.b64decode(tags.stages)), stage_classes).chain
+    if stage_file(raster).is_file():
+        return read_model(stage_file(raster), stage_classes).chain
+    return None

@@ -1,170 +1,115 @@
-"""What happens around every step: checked arguments, safe outputs, and plain errors."""
+"""What happens around every step: checked arguments, arrays in and out, and safe outputs."""
 
 import dataclasses
 import functools
-import inspect
-import json
-import os
-import shlex
-import subprocess  # nosec B404: for its quoting only
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar
 
-import rasterio
-from rasterio.errors import NotGeoreferencedWarning, RasterioError
-
-from .. import options
 from ..core.errors import HsiError
-from ..core.runtime import current, settings
-from ..core.version import VERSION
+from ..declaring.declaration import Declaration, Variant
+from ..declaring.docstring import docstring
+from ..declaring.kinds import Output, VectorOutput
 from ..io.dataset import files_of
+from ..io.in_memory import is_array, read_raster, write_array
 from ..io.staging import staged
-from ..io.tags import Tags
-from ..reports.page import Report, write_page
+from .failures import plain_errors
+from .provenance import Call, recording
+from .surroundings import surroundings
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Input = Any  # a path, an open rasterio dataset or, for vector data, a GeoDataFrame
-Output = str | os.PathLike[str] | None
-INPUTS = ("input", "inputs", "labels", "mask", "other", "training", "confidence", "model")
-RASTER_OUTPUTS = ("output", "confidence", "probabilities", "train", "test")
-
-_call: ContextVar[tuple[str, dict[str, Any]]] = ContextVar("call")
-# What the user gave in QGIS, where the engine was handed a temporary copy instead.
-originals: ContextVar[dict[str, Any]] = ContextVar("originals")
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-def step(*outputs: str, **choices: dict[str, str]) -> Callable[[Function], Function]:
-    """Declares a step's outputs, and the choices of those parameters that have some.
+def step(
+    *, title: str, group: str, tags: str, variants: Sequence[Variant] = ()
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Makes a function a step of the Python API, and an algorithm of the toolbox.
 
-    The function is given a draft's `Path` for each output that was asked for. Every step also
-    takes `scheduler`: a Dask scheduler's address, or a `Client`.
+    The function is given files only: a scratch file for each array, and the path of a draft for
+    each output that is wanted. Its result has a field for each output, which is filled in here.
     """
 
-    def decorate(function: Function) -> Function:
-        signature = inspect.signature(function)
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        declaration = Declaration(function, title, group, tags, variants)
 
         @functools.wraps(function)
-        def run(*args: Any, scheduler: Any = None, **kwargs: Any) -> Any:
-            bound = signature.bind(*args, **kwargs)
-            bound.apply_defaults()
-            given = _checked(bound.arguments, choices)
-            paths = {name: Path(given[name]).absolute() for name in outputs if given[name]}
-            _check_formats(function.__name__, paths)
-            with _context(function.__name__, given, scheduler):
-                sources = [given[name] for name in INPUTS if name not in outputs and name in given]
-                sources += originals.get({}).values()
-                files = _files_of(sources) if any(map(Path.exists, paths.values())) else []
-                with staged(paths, files) as drafts:
-                    result = function(**given | drafts)
-            fields = {field.name for field in dataclasses.fields(result)}
-            return dataclasses.replace(result, **{k: v for k, v in paths.items() if k in fields})
+        def run(*args: P.args, **kwargs: P.kwargs) -> R:
+            arguments = declaration.checked_arguments(*args, **kwargs)
+            returned = _returned_outputs(declaration, arguments)
+            return execute(Call(declaration, arguments, returned=returned))
 
-        return cast(Function, run)
+        run.__doc__ = docstring(declaration)
+        vars(run).update(declaration=declaration, __signature__=declaration.signature)
+        return run
 
     return decorate
 
 
-def _checked(arguments: dict[str, Any], choices: dict[str, dict[str, str]]) -> dict[str, Any]:
-    for name, value in arguments.items():
-        if name in choices and value not in choices[name]:
-            raise HsiError(
-                f"{name.upper()} cannot be “{value}”: choose among {', '.join(choices[name])}."
-            )
-        low, high = options.RANGES.get(name, (None, None))
-        if low is not None and value is not None and not low <= value <= high:
-            raise HsiError(f"{name.upper()} is {value}, but it must be from {low:,} to {high:,}.")
-    return dict(arguments)
-
-
-def _check_formats(step_name: str, paths: dict[str, Path]) -> None:
-    suffixes = (".vrt",) if step_name == "mosaic" else (".tif", ".tiff")
-    for name, path in paths.items():
-        if name in RASTER_OUTPUTS and path.suffix.lower() not in suffixes:
-            raise HsiError(
-                f"{name.upper()} cannot be {path.name}: its name must end in {suffixes[0]}."
-            )
-
-
-def _files_of(sources: list[Any]) -> list[Path]:
-    each = [
-        one
-        for source in sources
-        for one in (source if isinstance(source, list | tuple) else [source])
+def _returned_outputs(declaration: Declaration, arguments: Mapping[str, Any]) -> list[str]:
+    """The outputs that a Python caller gets in memory."""
+    outputs = declaration.outputs
+    asked = [name for name in outputs if arguments[name] is True]
+    writes_files = any(arguments[name] for name in outputs if name not in asked)
+    has_arrays = any(is_array(arguments[name]) for name in declaration.inputs)
+    if writes_files and not has_arrays:
+        return asked  # such as only the model of a cube that is far larger than memory
+    pathless = [
+        name
+        for name, kind in outputs.items()
+        if kind.can_be_returned and not kind.optional and not arguments[name]
     ]
-    return [path for source in each for path in files_of(source)]
+    return asked + pathless
 
 
-@contextmanager
-def _context(name: str, arguments: dict[str, Any], scheduler: Any) -> Iterator[None]:
-    with ExitStack() as stack:
-        stack.callback(_call.reset, _call.set((name, arguments)))
-        stack.enter_context(rasterio.Env(GDAL_CACHEMAX=2**25))  # and the caller's own afterwards
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        if scheduler := scheduler or current().scheduler:
-            from ..core.dask_executor import connected
-
-            stack.enter_context(settings(scheduler=stack.enter_context(connected(scheduler))))
-        try:
-            yield
-        except MemoryError:
-            raise HsiError(
-                "Memory ran out: lower the memory budget, or close other programs."
-            ) from None
-        except (OSError, RasterioError) as error:
-            cause = getattr(error, "strerror", None) or error.__cause__ or error
-            raise HsiError(
-                f"A file could not be read or written ({cause}): check the disk and its free "
-                "space. Earlier outputs are as they were."
-            ) from error
-
-
-def parameters() -> dict[str, Any]:
-    """The running step's arguments under their QGIS names, less the empty ones."""
-    arguments = _call.get()[1] | originals.get({})
-    return {
-        name.upper(): _plain(value)
-        for name, value in arguments.items()
-        if value is not None and name != "symbology" and not (isinstance(value, str) and not value)
+def execute(call: Call) -> Any:
+    declaration = call.declaration
+    paths = {
+        name: Path(call.arguments[name]).absolute()
+        for name in declaration.outputs
+        if call.arguments[name] and name not in call.returned
     }
+    with ExitStack() as stack:
+        stack.enter_context(plain_errors())
+        stack.enter_context(recording(call))
+        stack.enter_context(surroundings(declaration.title, call.arguments["scheduler"]))
+        drafts = stack.enter_context(staged(paths, _input_files(call)))
+        scratch = _scratch_files(call, stack)
+        result = declaration.function(**{**call.arguments, **scratch, **drafts})
+        returned = {name: _read(scratch[name], declaration.outputs[name]) for name in call.returned}
+    return dataclasses.replace(result, **paths, **returned)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, str | os.PathLike):
-        return os.fspath(value)
-    if hasattr(value, "geometry"):
-        return "(a layer in memory)"
-    return value if isinstance(value, int | float) else str(getattr(value, "name", value))
+def _input_files(call: Call) -> list[Path]:
+    sources = list(call.originals.values())
+    for name in call.declaration.inputs:
+        given = call.arguments[name]
+        sources += given if isinstance(given, list | tuple) else [given]
+    return [path for source in sources for path in files_of(source)]
 
 
-def algorithm_id() -> str:
-    return "hsi:" + _call.get()[0].replace("_", "")
+def _scratch_files(call: Call, stack: ExitStack) -> dict[str, Path]:
+    """Writes the inputs that are arrays, and names files for the outputs that will be."""
+    arrays = [name for name in call.declaration.inputs if is_array(call.arguments[name])]
+    if not (arrays or call.returned):
+        return {}
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+    files = {}
+    for name in arrays:
+        if not call.declaration.inputs[name].takes_arrays:
+            raise HsiError(f"{name.upper()} cannot be an array: give a file.")
+        files[name] = folder / f"the {name} array"  # as messages and reports will call it
+        write_array(files[name], call.arguments[name], name.upper())
+    for name in call.returned:
+        files[name] = folder / (name + call.declaration.outputs[name].suffixes[0])
+    return files
 
 
-def provenance() -> Tags:
-    """Tags that record the running step. Outputs get passed on, so folders are left out."""
-    named = {name: value for name, value in parameters().items() if not isinstance(value, list)}
-    for name in named.keys() & {name.upper() for name in (*INPUTS, *RASTER_OUTPUTS, "report")}:
-        named[name] = Path(str(named[name]).split("?")[0]).name  # a URL's query may hold a key
-    return Tags(step=algorithm_id(), parameters=json.dumps(named), version=VERSION)
+def _read(path: Path, kind: Output) -> Any:
+    if isinstance(kind, VectorOutput):
+        import geopandas
 
-
-def write_report(path: Output, report: Report) -> None:
-    given = parameters()
-    words = ["qgis_process", "run", algorithm_id(), "--", *(f"{k}={v}" for k, v in given.items())]
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    write_page(as_path(path), report, given, command)
-
-
-def as_path(output: Output) -> Path:
-    if not output:
-        raise HsiError("A required output has no path: give one.")
-    return Path(output)
+        return geopandas.read_file(path)
+    return read_raster(path)

@@ -5,36 +5,37 @@ from collections.abc import Sequence
 from ..core.legend import Legend
 from ..core.runtime import phase
 from ..core.stage import Stage
-from ..io.model_file import Model, write_model
+from ..declaring.types import FilePath
+from ..io.model_file import Model
 from ..reports.page import Report
-from .apply import feature_stages, write_map
-from .call import Output, as_path, write_report
-from .source import Source
+from .inputs import Input
+from .maps import feature_stages, write_map
+from .models import save_model
+from .provenance import write_report
 
-SPECTRA_PIXELS = 20_000
+SPECTRA_PIXELS = 20_000  # enough for the mean spectrum of a small cluster
 
 
 def save_clusters(
-    source: Source,
+    source: Input,
     stages: Sequence[Stage],
-    output: Output,
-    model: Output,
-    report: Output,
     page: Report,
-) -> None:
+    *,
+    output: FilePath | None,
+    model: FilePath | None,
+    report: FilePath | None,
+) -> Model:
     """`page` has the step's own findings; the map, spectra and sizes are added to it."""
     legend = Legend.of_clusters(stages[-1].n_outputs)
-    fitted = Model(source.then(*stages), legend)
+    fitted = save_model(model, Model(source.then(*stages), legend))
     scene = source.scene.through(*feature_stages(stages))
-    if model:
-        write_model(as_path(model), fitted)
     if output or report:
         with phase(0.7, 0.95):
             mapped = write_map(source.cube, scene, fitted, output)
     if report:
         from ..reports import parts
 
-        sample = source.scene.sample(SPECTRA_PIXELS, 0)
+        sample = source.scene.sample(SPECTRA_PIXELS, seed=0)
         members = fitted.classifier.predict(scene.at(sample.positions).pixels)
         page.pictures[:0] = [
             parts.maps({"": mapped.picture}, legend),
@@ -42,3 +43,4 @@ def save_clusters(
         ]
         page.tables.append(parts.size_table("Clusters", "Cluster", mapped.counts, legend))
         write_report(report, page)
+    return fitted

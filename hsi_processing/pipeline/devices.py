@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from shutil import which
@@ -19,6 +20,13 @@ def require_torch(purpose: str) -> None:
             f"{purpose} needs torch, which is not installed: run hsi:setup with TORCH=cpu or "
             "TORCH=cuda, or in Python install hsi-processing[torch]."
         )
+    try:
+        import_module("torch")
+    except (ImportError, OSError) as error:  # OSError: one of its compiled libraries
+        raise HsiError(
+            f"{purpose} needs torch, which is installed but cannot be loaded ({error}): run "
+            "hsi:setup again, or in Python reinstall torch."
+        ) from error
 
 
 def choose_device(device: str) -> str:

@@ -3,6 +3,7 @@
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
@@ -14,17 +15,26 @@ from ..core.errors import HsiError
 from ..core.legend import Legend, name_key
 from ..core.runtime import log, progress
 from ..core.targets import Labels
+from ..declaring import kinds
+from ..declaring.types import LayerSource
 from ..io.areas import pixel_hectares
 from ..io.class_map import class_values, read_boxes
 from ..io.class_table import read_class_table
-from ..io.grid import Grid
-from ..io.labels import read_labels
-from ..io.model_file import read_model
+from ..io.labels import LabelSource
+from ..io.model_file import Model
 from ..io.overlay import Overlay
 from ..io.training import TrainingRecord
 from ..reports.thumbnail import Thumbnail
-from .call import Input
+from .models import load_model
 
+TrainingInput = Annotated[
+    LayerSource | Model | None,
+    kinds.Training(
+        "Model or training labels",
+        "For a map that has lost its record of training pixels, as after Sieve, or that another "
+        "tool made.",
+    ),
+]
 NO_CLASS = np.iinfo(np.int64).min
 UNKNOWN_OVERLAP = (
     "The overlap with training pixels is unknown, so this score may be too high: "
@@ -41,21 +51,14 @@ class Origin:
     is_clusters: bool
 
 
-def open_map(source: Input, grid: Grid | None = None) -> Overlay:
-    raster = Overlay(source, grid)
-    if raster.band_count > 1:
-        raise HsiError(
-            f"{raster.title} has {raster.band_count} bands, so it is not a class map: give a map."
-        )
-    return raster
-
-
-def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class: bool) -> Origin:
+def origin_of(
+    raster: Overlay, training: LayerSource | Model | None, reference: LabelSource
+) -> Origin:
     """From the map's own tags, and from TRAINING: a model, or the training labels."""
     text, is_clusters = raster.tags.training, raster.tags.is_clusters
     records, legend = [TrainingRecord.from_text(text)] if text else [], None
-    if isinstance(training, str | Path) and _is_model(training):
-        model = read_model(training)
+    if isinstance(training, Model) or (isinstance(training, str | Path) and _is_model(training)):
+        model = load_model(training)
         if not (legend := model.legend):
             raise HsiError(
                 "TRAINING is a model of features: give the classifier's model, or its labels."
@@ -63,7 +66,7 @@ def origin_of(raster: Overlay, training: Input, field: str | None, zero_is_class
         records += [model.training] if model.training else []
         is_clusters |= not records
     elif training is not None:
-        labels = read_labels(training, raster.grid, field, zero_is_class)
+        labels = LabelSource(training, reference.field, reference.zero_is_class).read(raster.grid)
         records.append(TrainingRecord(raster.grid, labels.positions, None))
         legend = labels.legend
     scene = raster.tags.scene

@@ -3,24 +3,25 @@
 from collections.abc import Mapping, Sequence
 
 from ..assessment.intervals import Scores
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Indices
 from ..core.bands import Band
+from ..core.targets import Examples, Labels
 from ..learning.automatic import Choice
 from . import parts
-from .assessment import Classes
 from .page import Report, Table, percent
 
 
 def classification_report(
     title: str,
+    bands: Sequence[Band],
+    examples: Examples[Labels],
     choice: Choice,
     scores: Scores,
     buffer: int,
     pictures: Mapping[str, Indices],
     mapped_counts: Indices,
-    spectra: tuple[Sequence[Band], Pixels, Indices],
-    classes: Classes,
 ) -> Report:
+    classes = examples.targets.legend
     counts = scores.confusion.matrix
     trials = sorted(choice.trials, key=lambda trial: -trial.merit)
     apart = (
@@ -36,7 +37,7 @@ def classification_report(
         pictures=[
             parts.maps(pictures, classes),
             parts.confusion_picture(counts, classes),
-            parts.mean_spectra(*spectra, classes),
+            parts.mean_spectra(bands, examples.pixels, examples.targets.classes, classes),
         ],
         tables=[
             parts.class_table(scores, counts, classes),

@@ -1,16 +1,15 @@
 """The reports of the three comparisons."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
-from .. import options
 from ..assessment.intervals import Estimate
 from ..assessment.mcnemar import Comparison
 from ..core.arrays import Indices
+from ..core.legend import Legend
 from . import figures, parts
-from .assessment import Classes, Contestant
+from .assessment import Contestant, NormalizationScore
 from .page import Picture, Report, Score, Table, percent
 
 SIGNIFICANT = 0.05
@@ -23,7 +22,7 @@ def maps_report(
     test: Comparison,
     pixels: int,
     pictures: list[Indices],
-    classes: Classes,
+    classes: Legend,
     notes: list[str],
 ) -> Report:
     better, worse = titles if test.only_first >= test.only_second else titles[::-1]
@@ -63,88 +62,91 @@ def maps_report(
 
 
 def normalizations_report(
-    title: str, pixels: int, clusters: int, rows: Sequence[Sequence[Any]], best: str
+    title: str, n_pixels: int, n_clusters: int, scores: list[NormalizationScore], best: str
 ) -> Report:
-    kappas = {row[0]: row[1] for row in rows}
-    names = options.NORMALIZATIONS
+    by_method = {score.method: score for score in scores}
+    kappas = {score.title: score.confusion.kappa for score in scores}
+    rows = [
+        [
+            name,
+            method,
+            f"{confusion.kappa:.4f}",
+            percent(confusion.overall),
+            percent(confusion.average),
+            iterations,
+        ]
+        for method, name, confusion, _, iterations in scores
+    ]
+    table = Table(
+        "Scores",
+        ["Method", "METHOD", "Kappa", "OA", "AA", "Iterations"],
+        rows,
+        "DBNDI k-means on the labelled pixels, with clusters matched to classes one to one. The "
+        "three z-scores differ only by a shift, so they give the same clusters.",
+    )
     return Report(
         "Comparison of normalizations",
-        f"“{names[best]}” gives the best {clusters} clusters of the {pixels:,} labelled pixels of "
-        f"{title}.",
-        [
-            Score("Best kappa", f"{kappas[best]:.3f}", f"METHOD={best}"),
-            Score("Without normalization", f"{kappas['none']:.3f}", "kappa"),
+        f"“{by_method[best].title}” gives the best {n_clusters} clusters of the {n_pixels:,} "
+        f"labelled pixels of {title}.",
+        scores=[
+            Score("Best kappa", f"{by_method[best].confusion.kappa:.3f}", f"METHOD={best}"),
+            Score("Without normalization", f"{by_method['none'].confusion.kappa:.3f}", "kappa"),
         ],
-        pictures=[
-            Picture(
-                "Kappa by method",
-                figures.bars({names[method]: kappa for method, kappa in kappas.items()}, "Kappa"),
-            )
-        ],
-        tables=[
-            Table(
-                "Scores",
-                ["Method", "METHOD", "Kappa", "OA", "AA", "Iterations"],
-                [
-                    [names[method], method, f"{kappa:.4f}", percent(oa), percent(aa), steps]
-                    for method, kappa, oa, aa, _, steps in rows
-                ],
-                "DBNDI k-means on the labelled pixels, with clusters matched to classes one to "
-                "one. The three z-scores differ only by a shift, so they give the same clusters.",
-            )
-        ],
+        pictures=[Picture("Kappa by method", figures.bars(kappas, "Kappa"))],
+        tables=[table],
     )
 
 
 def classifiers_report(
     contestants: list[Contestant],
     pictures: Mapping[str, Indices],
-    classes: Classes,
+    legend: Legend,
     split: str,
-    counts: tuple[int, int],
+    n_train: int,
+    n_test: int,
 ) -> Report:
-    titles = [options.CLASSIFIERS[contestant.name] for contestant in contestants]
-    best = int(np.argmax([contestant.scores.overall.value for contestant in contestants]))
-    summary = [
+    best = max(contestants, key=lambda contestant: contestant.scores.overall.value)
+    summary = Table(
+        "Scores",
+        ["Method", "OA (95% interval)", "AA", "Kappa", "Seconds"],
         [
-            title,
-            parts.with_span(s.overall),
-            percent(s.average.value),
-            f"{s.kappa.value:.3f}",
-            f"{seconds:.1f}",
-        ]
-        for title, (_, s, seconds) in zip(titles, contestants, strict=True)
-    ]
-    by_class = [
-        [name, *(percent(c.scores.producers[at].value) for c in contestants)]
-        for at, name in enumerate(classes.names)
-    ]
-    return Report(
-        "Comparison of classifiers",
-        f"The best on {counts[1]:,} test pixels is: {titles[best]}. The labels were split by "
-        f"{split}, with {counts[0]:,} pixels for training.",
-        [
-            Score(title, percent(c.scores.overall.value), "overall accuracy")
-            for title, c in zip(titles, contestants, strict=True)
+            [
+                title,
+                parts.with_span(scores.overall),
+                percent(scores.average.value),
+                f"{scores.kappa.value:.3f}",
+                f"{seconds:.1f}",
+            ]
+            for _, title, scores, seconds in contestants
         ],
+        "Seconds are for fitting, and classifying the test pixels.",
+    )
+    by_class = Table(
+        "Producer's accuracy by class",
+        ["Class", *(contestant.title for contestant in contestants)],
         [
+            [
+                name,
+                *(percent(contestant.scores.producers[index].value) for contestant in contestants),
+            ]
+            for index, name in enumerate(legend.names)
+        ],
+        colours=legend.colours,
+    )
+    report = Report(
+        "Comparison of classifiers",
+        f"The best on {n_test:,} test pixels is: {best.title}. The labels were split by {split}, "
+        f"with {n_train:,} pixels for training.",
+        scores=[
+            Score(title, percent(scores.overall.value), "overall accuracy")
+            for _, title, scores, _ in contestants
+        ],
+        pictures=[parts.maps(pictures, legend)],
+        tables=[summary, by_class],
+    )
+    if split.startswith("random"):
+        report.warnings.append(
             "A random split puts test pixels beside training pixels, which flatters every "
             "method, and the spatial one most."
-        ]
-        * split.startswith("random"),
-        [parts.maps(pictures, classes)],
-        [
-            Table(
-                "Scores",
-                ["Method", "OA (95% interval)", "AA", "Kappa", "Seconds"],
-                summary,
-                "Seconds are for fitting, and classifying the test pixels.",
-            ),
-            Table(
-                "Producer's accuracy by class",
-                ["Class", *titles],
-                by_class,
-                colours=classes.colours,
-            ),
-        ],
-    )
+        )
+    return report

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
+from typing_extensions import Unpack
 
-from .. import options
 from ..assessment import design_based
 from ..assessment.confusion import Confusion
 from ..assessment.geometry import distances_to
@@ -15,63 +16,147 @@ from ..core.arrays import Indices
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
 from ..core.targets import Labels, coordinates_of
-from ..io.labels import Symbology, read_labels
+from ..declaring import kinds
+from ..declaring.common import (
+    ASSESS,
+    CSV_FILTER,
+    LabelOptions,
+    MainReportOutput,
+    MapInput,
+    OutputPath,
+    ReferenceInput,
+    UnusedScheduler,
+)
+from ..io.class_map import open_map
+from ..io.labels import LabelSource
 from ..io.overlay import Overlay
-from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.call import step
+from ..pipeline.provenance import write_report
 from ..pipeline.scoring import (
     UNKNOWN_OVERLAP,
     Matching,
     Origin,
     Reading,
+    TrainingInput,
     match_classes,
-    open_map,
     origin_of,
     read_map,
     require_pixels,
     trained_on,
 )
-from ..reports.assessment import Assessment, write_classes, write_matrix
+from ..reports.assessment import Assessment, class_columns, write_classes, write_matrix
 from ..reports.thumbnail import thumbnail_of_pixels
 
 ADJACENT = 1.5  # pixels: up to a diagonal neighbour
 MAX_DISTANCES = 100_000
 
 
+MATCHES = {
+    "auto": "Automatic",
+    "none": "By name or id",
+    "onetoone": "Clusters, one to one",
+    "majority": "Clusters, each to its commonest class",
+}
+SAMPLINGS = {
+    "none": "Not a probability sample",
+    "simple": "Simple random or systematic",
+    "stratified": "Random, stratified by map class",
+}
+
+
 @dataclass(frozen=True)
 class Accuracy:
-    oa: float
-    aa: float
-    kappa: float
-    pixels: int  # that were scored
-    oa_low: float  # of the 95% interval
-    oa_high: float
-    excluded: int  # reference pixels left out because they were trained on
-    unmapped: int  # reference pixels where the map is nodata
+    oa: Annotated[float, "Overall accuracy"]
+    aa: Annotated[float, "Average accuracy"]
+    kappa: Annotated[float, "Kappa"]
+    pixels: Annotated[int, "Pixels scored"]
+    oa_low: Annotated[float, "Lower end of OA's 95% interval"]
+    oa_high: Annotated[float, "Upper end of OA's 95% interval"]
+    excluded: Annotated[int, "Reference pixels left out as training pixels"]
+    unmapped: Annotated[int, "Reference pixels where the map is nodata"]
+    confusion_matrix: Annotated[
+        Indices, "Pixels, with map classes in rows and reference classes in columns"
+    ]
+    class_table: Annotated[
+        dict[str, list[Any]],
+        "The columns of CLASSES, in the matrix's order, as `pandas.DataFrame` takes them",
+    ]
     report: Path | None = None
     matrix: Path | None = None
     classes: Path | None = None
 
 
-@step("report", "matrix", "classes", match=options.MATCHES, sampling=options.SAMPLINGS)
+@step(
+    title="Assess accuracy",
+    group=ASSESS,
+    tags="confusion matrix, kappa, validation, area estimation, olofsson",
+)
 def accuracy(
-    input: Input,
-    labels: Input,
+    input: MapInput,
+    labels: ReferenceInput,
     *,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    match: str = "auto",
-    sampling: str = "none",
-    training: Input = None,
-    include_training: bool = False,
-    report: Output = None,
-    matrix: Output = None,
-    classes: Output = None,
+    match: Annotated[
+        str,
+        kinds.Choice(
+            "Match classes",
+            "Automatic is one to one for our cluster maps, and by name or id otherwise.",
+            choices=MATCHES,
+        ),
+    ] = "auto",
+    sampling: Annotated[
+        str,
+        kinds.Choice(
+            "Sampling design",
+            "For a probability sample, scores and areas are estimated for the whole map.",
+            choices=SAMPLINGS,
+        ),
+    ] = "none",
+    training: TrainingInput = None,
+    include_training: Annotated[
+        bool,
+        kinds.Switch(
+            "Score training pixels too",
+            "Makes the score too high. For comparing with papers that do so.",
+            advanced=True,
+        ),
+    ] = False,
+    scheduler: UnusedScheduler = None,
+    report: MainReportOutput = None,
+    matrix: Annotated[
+        OutputPath,
+        kinds.FileOutput(
+            "Confusion matrix",
+            "Map classes in rows, reference classes in columns.",
+            filter=CSV_FILTER,
+            optional=True,
+        ),
+    ] = None,
+    classes: Annotated[
+        OutputPath,
+        kinds.FileOutput(
+            "Figures by class",
+            "Accuracies, F1, IoU and areas, with their intervals.",
+            filter=CSV_FILTER,
+            optional=True,
+        ),
+    ] = None,
+    **label_options: Unpack[LabelOptions],
 ) -> Accuracy:
-    """Scores any class raster against reference labels that its model was not trained on."""
+    """Scores any class map against reference labels.
+
+    Pixels that its model was trained on are left out, and the intervals allow for neighbouring
+    pixels erring together. From a probability sample it also estimates areas.
+
+    Examples
+    --------
+    >>> scores = hsi.accuracy("map.tif", "test.tif")
+    >>> scores.oa_low <= scores.oa <= scores.oa_high
+    True
+    """
     raster = open_map(input)
-    everything = read_labels(labels, raster.grid, field, zero_is_class, symbology)
-    origin = origin_of(raster, training, field, zero_is_class)
+    label_source = LabelSource(labels, **label_options)
+    everything = label_source.read(raster.grid)
+    origin = origin_of(raster, training, label_source)
     with phase(0.1, 0.6):
         reading = read_map(raster, everything.positions, origin)
     on_data, trained = reading.classes >= 0, trained_on(raster, origin, everything.positions)
@@ -120,9 +205,9 @@ def accuracy(
     areas = np.bincount(matching.targets, reading.areas, count)
     assessment = Assessment(matching.legend, counts, scores, areas, reading.in_hectares, shares)
     if matrix:
-        write_matrix(as_path(matrix), assessment)
+        write_matrix(Path(matrix), assessment)
     if classes:
-        write_classes(as_path(classes), assessment)
+        write_classes(Path(classes), assessment)
     if report:
         from ..reports.accuracy import accuracy_report
 
@@ -152,6 +237,8 @@ def accuracy(
         float(oa.high),
         excluded,
         unmapped,
+        counts,
+        class_columns(assessment),
     )
 
 

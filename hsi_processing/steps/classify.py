@@ -2,81 +2,117 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from .. import options
+from typing_extensions import Unpack
+
 from ..assessment.intervals import spatial_scores
 from ..core.runtime import log, phase
-from ..io.labels import Symbology
-from ..io.model_file import Model, write_model
+from ..declaring.common import (
+    MAP,
+    SEED,
+    Bands,
+    ConfidenceOutput,
+    CubeInput,
+    LabelOptions,
+    LabelsInput,
+    MainReportOutput,
+    MapOutput,
+    MaskInput,
+    ModelOutput,
+    Scheduler,
+    Seed,
+)
+from ..declaring.types import PENDING
+from ..io.in_memory import Raster
+from ..io.labels import LabelSource
 from ..learning.automatic import AutomaticLearner
 from ..learning.cross_validation import cross_validate
-from ..pipeline.apply import Fitted, feature_stages, write_map
-from ..pipeline.call import Input, Output, as_path, step, write_report
-from ..pipeline.source import open_source, training_examples
+from ..pipeline.call import step
+from ..pipeline.features import Fitted
+from ..pipeline.inputs import open_input, training_examples
+from ..pipeline.maps import write_map
+from ..pipeline.models import save_model
+from ..pipeline.provenance import write_report
 from ..reports.thumbnail import thumbnail_of_pixels
 
 
 @dataclass(frozen=True, kw_only=True)
 class Classified(Fitted):
-    chosen: str  # the features and the classifier, in words
-    oa: float | None  # spatially cross-validated, which is done only for a report
-    confidence: Path | None = None
+    chosen: Annotated[str, "The features and the classifier, in words"]
+    oa: Annotated[float | None, "Overall accuracy by spatial cross-validation, with a report"]
+    confidence: Path | Raster = PENDING
+    report: Path | None = None
 
 
-@step("output", "confidence", "model", "report")
+@step(
+    title="Classify (one step)", group=MAP, tags="supervised, automatic, land cover, classification"
+)
 def classify(
-    input: Input,
-    labels: Input,
-    output: Output = None,
+    input: CubeInput,
+    labels: LabelsInput,
+    output: MapOutput = None,
     *,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    mask: Input = None,
-    bands: str | None = None,
-    seed: int = options.SEED,
-    confidence: Output = None,
-    model: Output = None,
-    report: Output = None,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    seed: Seed = SEED,
+    confidence: ConfidenceOutput = None,
+    model: ModelOutput = None,
+    report: MainReportOutput = None,
+    **label_options: Unpack[LabelOptions],
 ) -> Classified:
-    """A map in one step, with features and a classifier chosen from the labels alone."""
-    source = open_source(input, mask, bands)
+    """Makes the best map that we can from a cube and labels, with nothing to tune.
+
+    It chooses spectral and spatial features and a classifier from the labels alone. Its report
+    scores the map on blocks of labels that had no say in that choice.
+
+    Examples
+    --------
+    >>> result = hsi.classify("cube.tif", "labels.gpkg", field="class")
+    >>> result.output.legend.names[:3]
+    ['Bare soil', 'Built-up', 'Forest']
+    """
+    source = open_input(input, mask, bands)
     cube = source.cube
-    examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
-    with phase(0.2, 0.5):
+    known = LabelSource(labels, **label_options).read(cube.grid)
+    examples = training_examples(source, known, seed)
+    with phase(0.2, 0.28):
         learner = AutomaticLearner.for_scene(source.scene, cube.sample.positions, seed)
+    with phase(0.28, 0.38):
         prepared = learner.prepare(source.scene, examples)
-        learnt = learner.fit(prepared)
-    legend, stages, oa = examples.targets.legend, learnt.stages, None
-    fitted = Model(source.then(*stages), legend, source.training_record(examples.targets))
-    if model:
-        write_model(as_path(model), fitted)
+    with phase(0.38, 0.5):
+        fit = learner.fit(prepared)
+    log.info("Chose %s.", fit.description)
+    targets = examples.targets
+    fitted = save_model(model, source.trained_model(fit.stages, targets))
     if output or confidence or report:
         with phase(0.5, 0.8 if report else 1):
-            mapped = write_map(
-                cube, source.scene.through(*feature_stages(stages)), fitted, output, confidence
-            )
-    if report:
-        from ..reports.classification import classification_report
+            scene = source.scene.through(*fit.features)
+            mapped = write_map(cube, scene, fitted, output, confidence=confidence)
+    if not report:
+        return Classified(model=fitted, chosen=fit.description, oa=None)
+    from ..reports.classification import classification_report
 
-        with phase(0.8, 0.97):
-            guesses, buffer = cross_validate(learner, prepared)
-        scores = spatial_scores(
-            guesses, examples.targets.classes, len(legend), examples.coordinates
-        )
-        oa = scores.overall.value
-        log.info("Spatially cross-validated OA: %.4f.", oa)
-        pictures = {
-            "Map": mapped.picture,
-            "Training labels": thumbnail_of_pixels(
-                cube.shape, examples.targets.positions, examples.targets.classes
-            ),
-        }
-        spectra = cube.used, examples.pixels, examples.targets.classes
-        write_report(
-            report,
-            classification_report(
-                cube.title, learnt.choice, scores, buffer, pictures, mapped.counts, spectra, legend
-            ),
-        )
-    return Classified(chosen=learnt.description, oa=oa)
+    with phase(0.8, 0.97):
+        held_out = cross_validate(learner, prepared)
+    scores = spatial_scores(
+        held_out.predicted, targets.classes, targets.n_classes, examples.coordinates
+    )
+    log.info("Spatially cross-validated OA: %.4f.", scores.overall.value)
+    pictures = {
+        "Map": mapped.picture,
+        "Training labels": thumbnail_of_pixels(cube.shape, targets.positions, targets.classes),
+    }
+    page = classification_report(
+        cube.title,
+        cube.used,
+        examples,
+        fit.choice,
+        scores,
+        held_out.buffer,
+        pictures,
+        mapped.counts,
+    )
+    write_report(report, page)
+    return Classified(model=fitted, chosen=fit.description, oa=scores.overall.value)

@@ -1,52 +1,85 @@
 """hsi:cleanmap"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, cast
 
 import numpy as np
 
-from .. import options
 from ..core.arrays import Indices
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.executor import on_threads
 from ..core.legend import Legend
+from ..declaring import kinds
+from ..declaring.common import MAP, MapInput, OutputPath, UnusedScheduler
+from ..declaring.types import PENDING, RasterSource
 from ..features.majority import majority
-from ..io.class_map import class_values, create_class_map, read_boxes, strips
+from ..io.class_map import class_values, create_class_map, open_map, read_boxes, strips
 from ..io.class_table import read_class_table
+from ..io.in_memory import Raster
 from ..io.overlay import Overlay
-from ..pipeline.call import Input, Output, as_path, provenance, step
-from ..pipeline.scoring import open_map
+from ..pipeline.call import step
+from ..pipeline.provenance import stamped
 
 
 @dataclass(frozen=True)
 class Cleaned:
-    output: Path | None = None
+    output: Path | Raster = PENDING
 
 
-@step("output")
+@step(
+    title="Clean a map",
+    group=MAP,
+    tags="majority filter, sieve, smooth, threshold, post-processing",
+)
 def clean_map(
-    input: Input,
-    output: Output,
+    input: MapInput,
+    output: Annotated[
+        OutputPath, kinds.RasterOutput("Cleaned map", "With the same classes.")
+    ] = None,
     *,
-    radius: int = options.RADIUS,
-    confidence: Input = None,
-    threshold: float = options.THRESHOLD,
+    radius: Annotated[
+        int,
+        kinds.Number(
+            "Radius in pixels (0: no filter)",
+            "1 is a window of 3 × 3. On a tie a pixel keeps its class.",
+            low=0,
+            high=50,
+        ),
+    ] = 1,
+    confidence: Annotated[
+        RasterSource | None, kinds.Raster("Confidence", "From the step that made the map.")
+    ] = None,
+    threshold: Annotated[
+        float,
+        kinds.Number(
+            "Lowest confidence to keep",
+            "Pixels below it become nodata, and have no vote.",
+            low=0,
+            high=1,
+        ),
+    ] = 0.5,
+    scheduler: UnusedScheduler = None,
 ) -> Cleaned:
-    """Blanks pixels whose `confidence` is below the threshold, then applies a majority filter."""
-    raster, seen = open_map(input), set[int]()
+    """Removes speckle with a majority filter, and can blank the pixels of low confidence.
+
+    The legend and the record of training pixels are kept.
+
+    Examples
+    --------
+    >>> hsi.clean_map("map.tif", "clean.tif", radius=2).output.name
+    'clean.tif'
+    """
+    path = cast(Path, output)  # the only output, so there always is a draft
+    raster = open_map(input)
     certainty = None if confidence is None else Overlay(confidence, raster.grid)
     if certainty and certainty.band_count > 1:
         raise HsiError(
             f"CONFIDENCE has {certainty.band_count} bands: give the confidence, not the "
             "probabilities."
         )
-    for _, block in read_boxes(raster):
-        class_values(block.compressed(), raster.title, seen)
-    if not seen:
-        raise HsiError(f"{raster.title} is nodata throughout: give a map with classes.")
-    names, colours = read_class_table(raster.name)
-    legend = Legend.of(sorted(seen | set(names)), names, colours)
+    legend = _legend_of(raster)
 
     def cleaned(box: Box) -> tuple[Box, Indices]:
         wider = box.grown(radius, raster.grid.shape)
@@ -56,9 +89,17 @@ def clean_map(
             classes[certainty.read(wider).filled(0) < threshold] = -1
         return box, majority(classes, radius)[box.within(wider)]
 
-    made = provenance()
-    tags = replace(raster.tags, step=made.step, parameters=made.parameters, version=made.version)
-    with create_class_map(as_path(output), raster.grid, legend, tags) as writer:
+    with create_class_map(path, raster.grid, legend, stamped(raster.tags)) as writer:
         for box, classes in on_threads(cleaned, strips(raster.grid)):
             writer.write(box, classes)
     return Cleaned()
+
+
+def _legend_of(raster: Overlay) -> Legend:
+    present: set[int] = set()
+    for _, block in read_boxes(raster):
+        class_values(block.compressed(), raster.title, present)
+    if not present:
+        raise HsiError(f"{raster.title} is nodata throughout: give a map with classes.")
+    names, colours = read_class_table(raster.name)
+    return Legend.of(sorted(present | set(names)), names, colours)

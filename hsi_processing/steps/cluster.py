@@ -1,66 +1,92 @@
 """hsi:cluster"""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
 
-from .. import options
+import numpy as np
+
 from ..clustering.automatic import fit_clusters
+from ..core.arrays import Vector
+from ..core.limits import MAX_CLUSTERS
 from ..core.runtime import log, phase
+from ..declaring import kinds
+from ..declaring.common import (
+    MAP,
+    SEED,
+    Bands,
+    ClustersOutput,
+    CubeInput,
+    MainReportOutput,
+    MaskInput,
+    ModelOutput,
+    Scheduler,
+    Seed,
+)
 from ..features.views import fit_bases
-from ..pipeline.apply import Fitted
-from ..pipeline.call import Input, Output, step
+from ..numerics.moments import group_sums
+from ..pipeline.call import step
 from ..pipeline.clusters import save_clusters
-from ..pipeline.source import open_source
-from ..reports.page import Picture, Report, Score
+from ..pipeline.features import Fitted
+from ..pipeline.inputs import open_input
+from ..reports.clusters import automatic_clusters_report, evidence_picture
 
 
 @dataclass(frozen=True, kw_only=True)
 class Clustered(Fitted):
-    cluster_count: int
-    chosen: str  # the method and the features, in words
+    cluster_count: Annotated[int, "Clusters"]
+    chosen: Annotated[str, "The method and the features, in words"]
+    centres: Annotated[Vector, "Clusters × bands in use: their mean spectra, from a sample"]
+    report: Path | None = None
 
 
-@step("output", "model", "report")
+@step(title="Cluster (one step)", group=MAP, tags="unsupervised, automatic, segmentation")
 def cluster(
-    input: Input,
-    output: Output = None,
+    input: CubeInput,
+    output: ClustersOutput = None,
     *,
-    clusters: int = 0,
-    mask: Input = None,
-    bands: str | None = None,
-    seed: int = options.SEED,
-    model: Output = None,
-    report: Output = None,
+    clusters: Annotated[
+        int,
+        kinds.Number(
+            "Clusters (0: suggested)",
+            "The report plots the evidence for a suggested number.",
+            low=0,
+            high=MAX_CLUSTERS,
+        ),
+    ] = 0,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    seed: Seed = SEED,
+    model: ModelOutput = None,
+    report: MainReportOutput = None,
 ) -> Clustered:
-    """Clusters with nothing to tune. With 0 `clusters`, their number is suggested too."""
-    source = open_source(input, mask, bands)
+    """Groups a cube's pixels into materials, with no labels and nothing to tune.
+
+    It smooths as much as the scene bears, and can suggest the number of clusters.
+
+    Examples
+    --------
+    >>> hsi.cluster("cube.tif", clusters=7).centres.shape
+    (7, 120)
+    """
+    source = open_input(input, mask, bands)
     with phase(0.15, 0.3):
         bases = fit_bases(source.scene, source.cube.sample.positions)
-    with phase(0.3, 0.7):
+    with phase(0.3, 0.68):
         found = fit_clusters(source.scene, bases, clusters, seed)
-    count = found.stages[-1].n_outputs
-    log.info("Made %d clusters by %s.", count, found.description)
-    page = Report(
-        "Clusters",
-        f"{source.cube.n_pixels:,} pixels of {source.cube.title}, in {count} clusters by "
-        f"{found.description}.",
-        [
-            Score("Clusters", str(count), "as given" if clusters else "suggested"),
-            Score("Silhouette", f"{found.silhouette:.2f}", "clear above 0.5, faint below 0.3"),
-        ],
+    n_clusters = found.stages[-1].n_outputs
+    log.info("Made %d clusters by %s.", n_clusters, found.description)
+    with phase(0.68, 0.7):
+        spectra = source.scene.at(found.sample_positions).pixels
+    sizes = np.bincount(found.sample_clusters, minlength=n_clusters)[:, None]
+    centres = group_sums(spectra, found.sample_clusters, n_clusters) / np.where(
+        sizes, sizes, np.nan
     )
+    page = automatic_clusters_report(source.cube.title, source.cube.n_pixels, found)
     if report and found.evidence:
-        from ..reports.figures import curves
-
-        png = curves(
-            list(found.evidence),
-            "Clusters",
-            {"Silhouette": {"Best view": list(found.evidence.values())}},
-            count,
-        )
-        caption = (
-            "How well each number of clusters stands apart. The suggestion is the largest number "
-            "that scores nearly best."
-        )
-        page.pictures.append(Picture("How many clusters?", png, caption))
-    save_clusters(source, found.stages, output, model, report, page)
-    return Clustered(cluster_count=count, chosen=found.description)
+        page.pictures.append(evidence_picture(found))
+    fitted = save_clusters(source, found.stages, page, output=output, model=model, report=report)
+    return Clustered(
+        model=fitted, cluster_count=n_clusters, chosen=found.description, centres=centres
+    )

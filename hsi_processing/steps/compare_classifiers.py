@@ -4,128 +4,159 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
-from .. import options
+from typing_extensions import Unpack
+
 from ..assessment.intervals import spatial_scores
-from ..core.runtime import log, phase
-from ..core.stage import FeatureStage
+from ..core.runtime import log, part_of_progress
+from ..declaring.common import (
+    ASSESS,
+    DEVICE,
+    SEED,
+    STANDARDIZE,
+    Bands,
+    BlockSize,
+    Buffer,
+    CubeInput,
+    Device,
+    LabelOptions,
+    LabelsInput,
+    MainReportOutput,
+    MaskInput,
+    Scheduler,
+    Seed,
+    SplitMethod,
+    TableOutput,
+    TrainCount,
+    TrainFraction,
+)
 from ..features.pca import fit_pca
 from ..features.tsne.placement import fit_tsne
-from ..io.labels import Symbology
+from ..io.labels import LabelSource
 from ..io.model_file import Model
 from ..learning.automatic import AutomaticLearner
 from ..learning.cnn.learner import CnnLearner
 from ..learning.knn import KnnLearner
 from ..learning.learner import Fit, Learner
 from ..numerics.moments import Moments
-from ..pipeline.apply import feature_stages, write_map
-from ..pipeline.call import Input, Output, as_path, step, write_report
-from ..pipeline.devices import choose_device, has_torch
-from ..pipeline.source import Source, open_source, training_examples
-from ..pipeline.splitting import leading_components, split_examples
+from ..pipeline.call import step
+from ..pipeline.devices import choose_device, has_torch, require_torch
+from ..pipeline.inputs import Input, open_input, training_examples
+from ..pipeline.maps import write_map
+from ..pipeline.provenance import write_report
+from ..pipeline.splitting import SplitRule, leading_components, split_examples
 from ..reports.assessment import Contestant, write_contest
 from ..reports.thumbnail import thumbnail_of_pixels
+from . import tsne
+
+TITLES = {
+    "pca_knn": "PCA + KNN",
+    "tsne_knn": "t-SNE + KNN",
+    "cnn": "1-D CNN",
+    "classify": "One-step classifier",
+}
 
 
 @dataclass(frozen=True)
 class ClassifierComparison:
-    best: str
-    accuracies: dict[str, float]
+    best: Annotated[str, "The method with the highest overall accuracy"]
+    accuracies: Annotated[dict[str, float], "Each method's overall accuracy"]
     report: Path | None = None
     table: Path | None = None
 
 
-@step("report", "table", method=options.SPLITS, device=options.DEVICES)
+@step(title="Compare classifiers", group=ASSESS, tags="benchmark, knn, cnn, paper")
 def compare_classifiers(
-    input: Input,
-    labels: Input,
+    input: CubeInput,
+    labels: LabelsInput,
     *,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    method: str = "blocks",
-    train_fraction: float = options.TRAIN_FRACTION,
-    train_count: int = 0,
-    buffer: float | None = None,
-    block_size: int = 0,
-    device: str = "auto",
-    mask: Input = None,
-    bands: str | None = None,
-    seed: int = options.SEED,
-    report: Output = None,
-    table: Output = None,
+    method: SplitMethod = SplitRule.method,
+    train_fraction: TrainFraction = SplitRule.train_fraction,
+    train_count: TrainCount = SplitRule.train_count,
+    buffer: Buffer = SplitRule.buffer,
+    block_size: BlockSize = SplitRule.block_size,
+    device: Device = DEVICE,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    seed: Seed = SEED,
+    report: MainReportOutput = None,
+    table: TableOutput = None,
+    **label_options: Unpack[LabelOptions],
 ) -> ClassifierComparison:
-    """PCA + KNN, t-SNE + KNN, the CNN and `classify`, each with its defaults, on one split."""
-    source = open_source(input, mask, bands)
-    examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
+    """Trains and scores PCA + KNN, t-SNE + KNN, the 1-D CNN and the one-step classifier.
+
+    All have their defaults, and one split of the labels. The first three are the study of
+    Hariharan et al. (2021).
+
+    Examples
+    --------
+    >>> result = hsi.compare_classifiers("cube.tif", "labels.gpkg", field="class")
+    >>> list(result.accuracies)
+    ['pca_knn', 'tsne_knn', 'cnn', 'classify']
+    """
+    source = open_input(input, mask, bands)
+    known = LabelSource(labels, **label_options).read(source.cube.grid)
+    examples = training_examples(source, known, seed)
+    legend = examples.targets.legend
     reduced = replace(examples, pixels=leading_components(source).transform(examples.pixels))
-    split, description = split_examples(
-        reduced, method, train_fraction, train_count, buffer, block_size, seed
-    )
-    train, test, legend = (
-        examples.subset(split.train),
-        examples.subset(split.test),
-        examples.targets.legend,
-    )
+    rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
+    split, description = split_examples(reduced, rule, seed)
+    train = examples.subset(split.train)
+    test = examples.subset(split.test)
     learners = _learners(source, device, seed)
-    contestants, pictures = [], {}
-    for done, (name, learn) in enumerate(learners.items()):
-        with phase(0.2 + 0.75 * done / len(learners), 0.2 + 0.75 * (done + 1) / len(learners)):
+    contestants = []
+    pictures = {}
+    for index, (name, make_learner) in enumerate(learners.items()):
+        with part_of_progress(index, len(learners), start=0.2, end=0.95):
             start = time.perf_counter()
-            learner = learn()
-            stages = learner.fit(learner.prepare(source.scene, train)).stages
-            scene, model = (
-                source.scene.through(*feature_stages(stages)),
-                Model(source.chain.then(*stages), legend),
-            )
-            mapped = model.classifier.predict(scene.at(test.targets.positions).pixels)
+            learner = make_learner()
+            fit = learner.fit(learner.prepare(source.scene, train))
+            scene = source.scene.through(*fit.features)
+            model = Model(source.chain.then(*fit.stages), legend)
+            predicted = model.classifier.predict(scene.at(test.targets.positions).pixels)
             seconds = time.perf_counter() - start
-            scores = spatial_scores(mapped, test.targets.classes, len(legend), test.coordinates)
-            contestants.append(Contestant(name, scores, seconds))
-            log.info(
-                "%s: OA %.4f, in %.1f s.", options.CLASSIFIERS[name], scores.overall.value, seconds
-            )
+            scores = spatial_scores(predicted, test.targets.classes, len(legend), test.coordinates)
+            contestants.append(Contestant(name, TITLES[name], scores, seconds))
+            log.info("%s: OA %.4f, in %.1f s.", TITLES[name], scores.overall.value, seconds)
             if report:
-                pictures[options.CLASSIFIERS[name]] = write_map(
-                    source.cube, scene, model, None
-                ).picture
-    accuracies = {contestant.name: contestant.scores.overall.value for contestant in contestants}
+                pictures[TITLES[name]] = write_map(source.cube, scene, model).picture
     if table:
-        write_contest(as_path(table), contestants, legend)
+        write_contest(Path(table), contestants, legend)
     if report:
         from ..reports.comparisons import classifiers_report
 
-        references = {
-            title: thumbnail_of_pixels(
-                source.cube.shape, part.targets.positions, part.targets.classes
-            )
-            for title, part in (("Training labels", train), ("Test labels", test))
-        }
-        counts = len(train.targets.classes), len(test.targets.classes)
-        write_report(
-            report,
-            classifiers_report(contestants, pictures | references, legend, description, counts),
-        )
+        for title, side in (("Training labels", train.targets), ("Test labels", test.targets)):
+            pictures[title] = thumbnail_of_pixels(source.cube.shape, side.positions, side.classes)
+        page = classifiers_report(contestants, pictures, legend, description, len(train), len(test))
+        write_report(report, page)
+    accuracies = {contestant.name: contestant.scores.overall.value for contestant in contestants}
     return ClassifierComparison(max(accuracies, key=accuracies.__getitem__), accuracies)
 
 
-def _learners(source: Source, device: str, seed: int) -> dict[str, Callable[[], Learner[Fit]]]:
-    def embedding() -> FeatureStage:
-        pixels = source.scene.sample(options.TSNE_SAMPLE_SIZE, seed).pixels
-        return fit_tsne(pixels, options.TSNE_COMPONENTS, options.PERPLEXITY, options.STANDARDIZE)[0]
+def _learners(source: Input, device: str, seed: int) -> dict[str, Callable[[], Learner[Fit]]]:
+    """How to make each. That fits its features, which counts towards its time."""
+    scene = source.scene
 
-    def components() -> FeatureStage:
-        return fit_pca(source.scene.reduce(Moments.of_block), 0, options.STANDARDIZE)[0]
+    def pca_knn() -> KnnLearner:
+        projection, _ = fit_pca(scene.reduce(Moments.of_block), 0, STANDARDIZE)
+        return KnnLearner(features=(projection,), seed=seed)
+
+    def tsne_knn() -> KnnLearner:
+        pixels = scene.sample(tsne.SAMPLE_SIZE, seed).pixels
+        placement, _ = fit_tsne(pixels, tsne.DIMENSIONS, tsne.PERPLEXITY, STANDARDIZE)
+        return KnnLearner(features=(placement,), seed=seed)
 
     learners: dict[str, Callable[[], Learner[Fit]]] = {
-        "pca_knn": lambda: KnnLearner(features=(components(),), seed=seed),
-        "tsne_knn": lambda: KnnLearner(features=(embedding(),), seed=seed),
+        "pca_knn": pca_knn,
+        "tsne_knn": tsne_knn,
         "cnn": lambda: CnnLearner(device=choose_device(device), seed=seed),
-        "classify": lambda: AutomaticLearner.for_scene(
-            source.scene, source.cube.sample.positions, seed
-        ),
+        "classify": lambda: AutomaticLearner.for_scene(scene, source.cube.sample.positions, seed),
     }
-    if not has_torch():
+    if has_torch():
+        require_torch("The CNN")
+    else:
         log.warning(
             "The CNN is left out, because torch is not installed: run hsi:setup with TORCH=cpu."
         )

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from typing_extensions import Unpack
 
 from ..assessment.intervals import proportion
 from ..assessment.mcnemar import mcnemar
@@ -11,14 +13,26 @@ from ..core.arrays import Indices
 from ..core.legend import Legend, name_key
 from ..core.runtime import log, phase
 from ..core.targets import coordinates_of
-from ..io.labels import Symbology, read_labels
-from ..pipeline.call import Input, Output, step, write_report
+from ..declaring import kinds
+from ..declaring.common import (
+    ASSESS,
+    LabelOptions,
+    MainReportOutput,
+    MapInput,
+    ReferenceInput,
+    UnusedScheduler,
+)
+from ..declaring.types import RasterSource
+from ..io.class_map import open_map
+from ..io.labels import LabelSource
+from ..pipeline.call import step
+from ..pipeline.provenance import write_report
 from ..pipeline.scoring import (
     UNKNOWN_OVERLAP,
     Matching,
     Reading,
+    TrainingInput,
     match_classes,
-    open_map,
     origin_of,
     read_map,
     require_pixels,
@@ -28,28 +42,36 @@ from ..pipeline.scoring import (
 
 @dataclass(frozen=True)
 class MapComparison:
-    p_value: float  # McNemar's exact test
-    spatial_p_value: float  # allowing for errors that come in patches
+    p_value: Annotated[float, "McNemar's exact p-value"]
+    spatial_p_value: Annotated[float, "The p-value that allows for clumped errors"]
     report: Path | None = None
 
 
-@step("report")
+@step(title="Compare two maps", group=ASSESS, tags="mcnemar, significance, difference")
 def compare_maps(
-    input: Input,
-    other: Input,
-    labels: Input,
+    input: MapInput,
+    other: Annotated[RasterSource, kinds.Raster("Other map", "Of the same area, on any grid.")],
+    labels: ReferenceInput,
     *,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    training: Input = None,
-    report: Output = None,
+    training: TrainingInput = None,
+    scheduler: UnusedScheduler = None,
+    report: MainReportOutput = None,
+    **label_options: Unpack[LabelOptions],
 ) -> MapComparison:
-    """McNemar's test, on the reference pixels that both maps cover and neither was trained on."""
+    """Tests whether one map is really more accurate than another, and shows where they disagree.
+
+    This is McNemar's test, on the reference pixels that both cover and neither was trained on.
+
+    Examples
+    --------
+    >>> hsi.compare_maps("map.tif", "map.tif", "test.tif").spatial_p_value
+    1.0
+    """
     first = open_map(input)
     rasters, grid = (first, open_map(other, first.grid)), first.grid
-    everything = read_labels(labels, grid, field, zero_is_class, symbology)
-    origins = [origin_of(raster, training, field, zero_is_class) for raster in rasters]
+    label_source = LabelSource(labels, **label_options)
+    everything = label_source.read(grid)
+    origins = [origin_of(raster, training, label_source) for raster in rasters]
     with phase(0.1, 0.7):
         readings = [
             read_map(raster, everything.positions, origin)

@@ -1,39 +1,60 @@
 """hsi:importcube"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Annotated, cast
 
-import numpy as np
-
-from ..core.block import Box
-from ..core.executor import on_threads
 from ..core.runtime import log
+from ..declaring import kinds
+from ..declaring.common import START, OutputPath, UnusedScheduler
+from ..declaring.types import PENDING, FilePath
 from ..io.arrays import read_array
-from ..io.grid import Grid
-from ..io.layout import plan_boxes
-from ..io.writer import create_raster
-from ..pipeline.call import Input, Output, as_path, provenance, step
+from ..io.header import bare_header
+from ..io.in_memory import Raster, write_image
+from ..io.tags import Tags
+from ..pipeline.call import step
+from ..pipeline.provenance import stamped
 
 
 @dataclass(frozen=True)
 class Imported:
-    output: Path | None = None
+    output: Path | Raster = PENDING
 
 
-@step("output")
-def import_cube(input: Input, output: Output, *, variable: str | None = None) -> Imported:
-    """Converts a .mat or .npy array of rows × columns (× bands) to a GeoTIFF with no CRS."""
+@step(title="Import a MATLAB or NumPy array", group=START, tags="mat, npy, convert, benchmark")
+def import_cube(
+    input: Annotated[
+        FilePath,
+        kinds.File(
+            "Array file",
+            "Rows × columns × bands, or rows × columns.",
+            filter="Arrays (*.mat *.npy)",
+        ),
+    ],
+    output: Annotated[
+        OutputPath,
+        kinds.RasterOutput("Imported raster", "A GeoTIFF with the array's own data type."),
+    ] = None,
+    *,
+    variable: Annotated[
+        str | None, kinds.Text("Variable", "Needed only where a .mat file holds several arrays.")
+    ] = None,
+    scheduler: UnusedScheduler = None,
+) -> Imported:
+    """Converts a .mat or .npy file to a GeoTIFF.
+
+    Benchmark scenes such as Indian Pines, Salinas and Pavia, and their labels, are distributed like
+    that.
+
+    Examples
+    --------
+    >>> np.save("scene.npy", np.ones((30, 20, 100), np.int16))
+    >>> hsi.import_cube("scene.npy", "scene.tif").output.name
+    'scene.tif'
+    """
+    path = cast(Path, output)  # the only output, so there always is a draft
     array = read_array(Path(input), variable)
-    height, width, count = array.shape
-    log.info("Importing %d × %d pixels of %d bands.", width, height, count)
-    dtype = {"bool": "uint8", "float16": "float32"}.get(array.dtype.name, array.dtype.name)
-    grid, whole = Grid(height, width, None, None, [], None), Box(0, 0, height, width)
-    with create_raster(
-        as_path(output), grid, count, dtype, None, provenance(), photometric="minisblack"
-    ) as writer:
-        boxes = plan_boxes(grid.shape, (1, width), count, 0)
-        for box, image in on_threads(
-            lambda box: (box, np.array(array[box.within(whole)], dtype, order="C")), boxes
-        ):
-            writer.write(box, image)
+    height, width, n_bands = array.shape
+    log.info("Importing %d × %d pixels of %d bands.", width, height, n_bands)
+    write_image(path, array, replace(bare_header(array), tags=stamped(Tags())))
     return Imported()

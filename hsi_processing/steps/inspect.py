@@ -2,30 +2,47 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ..core.bands import describe, ranges, wavelengths_of
 from ..core.display import COMPONENT_NAMES, colour_bands
 from ..core.runtime import phase
 from ..core.scene import Scene
+from ..declaring.common import START, Bands, CubeInput, MainReportOutput, MaskInput, Scheduler
 from ..features.mnf import measure_noise
 from ..io.cube import Cube
-from ..pipeline.call import Input, Output, step, write_report
+from ..pipeline.call import step
+from ..pipeline.provenance import write_report
 from ..reports.thumbnail import thumbnail_of_scene
 
 
 @dataclass(frozen=True)
 class Inspection:
-    good_bands: int
-    valid_pixels: int
-    band_list: str  # the good bands, as `bands` takes them
+    good_bands: Annotated[int, "Bands in use"]
+    valid_pixels: Annotated[int, "Valid pixels"]
+    band_list: Annotated[str, "Bands in use, as BANDS takes them"]
     report: Path | None = None
 
 
-@step("report")
+@step(title="Inspect a cube", group=START, tags="quicklook, noise, bad bands, statistics, snr")
 def inspect(
-    input: Input, *, mask: Input = None, bands: str | None = None, report: Output = None
+    input: CubeInput,
+    *,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    report: MainReportOutput = None,
 ) -> Inspection:
-    """A first look at a cube: what is in it, and what the other steps will leave out."""
+    """Gives a first look at a cube.
+
+    The report has a colour picture, the mean spectrum, the signal-to-noise ratio by band, and what
+    the other steps will leave out and why.
+
+    Examples
+    --------
+    >>> hsi.inspect("cube.tif", bands="420-1000nm").band_list
+    '1-39'
+    """
     with phase(0, 0.3):
         cube = Cube(input, mask).choose(bands)
     if report:
@@ -37,42 +54,46 @@ def inspect(
             noise = measure_noise(Scene(cube))
         with phase(0.7, 0.9):
             picture = thumbnail_of_scene(Scene(cube), shown)
-        write_report(
-            report,
-            inspection_report(
-                cube.title,
-                cube.n_pixels,
-                cube.used,
-                shown,
-                picture,
-                noise,
-                _facts(cube),
-                _left_out(cube),
-            ),
+        page = inspection_report(
+            cube.title,
+            cube.n_pixels,
+            cube.used,
+            shown,
+            picture,
+            noise,
+            _facts(cube),
+            _left_out(cube),
         )
-    return Inspection(cube.n_features, cube.n_pixels, ranges(band.number for band in cube.used))
+        write_report(report, page)
+    band_list = ranges(band.number for band in cube.used)
+    return Inspection(good_bands=cube.n_features, valid_pixels=cube.n_pixels, band_list=band_list)
 
 
 def _facts(cube: Cube) -> dict[str, str]:
-    crs, transform = cube.grid.crs, cube.grid.transform
-    wavelengths = wavelengths_of(cube.bands)
-    return {
-        "Size": f"{cube.grid.width:,} × {cube.grid.height:,} pixels, {len(cube.bands)} bands",
+    grid = cube.grid
+    facts = {
+        "Size": f"{grid.width:,} × {grid.height:,} pixels, {len(cube.bands)} bands",
         "Data type": str(cube.reader.dtype),
-        "CRS": ":".join(crs.to_authority() or crs.to_wkt().split('"')[1:2]) if crs else "none",
-        "Pixel size": f"{abs(transform.determinant) ** 0.5:g}" if transform else "none",
-        "Wavelengths": f"{min(wavelengths):.0f} to {max(wavelengths):.0f} nm"
-        if wavelengths
-        else "none",
+        "CRS": "none",
+        "Pixel size": "none",
+        "Wavelengths": "none",
     }
+    if grid.crs:
+        name_in_wkt = grid.crs.to_wkt().split('"')[1:2]
+        facts["CRS"] = ":".join(grid.crs.to_authority() or name_in_wkt)
+    if grid.transform:
+        facts["Pixel size"] = f"{abs(grid.transform.determinant) ** 0.5:g}"
+    if wavelengths := wavelengths_of(cube.bands):
+        facts["Wavelengths"] = f"{min(wavelengths):.0f} to {max(wavelengths):.0f} nm"
+    return facts
 
 
 def _left_out(cube: Cube) -> list[list[str]]:
     rows = [[describe(bands).capitalize(), reason] for reason, bands in cube.left_out.items()]
-    fill = cube.survey.fill_count
-    invalid = cube.grid.height * cube.grid.width - cube.n_pixels - fill
-    pixels = (
-        (fill, "undeclared fill: one value in every band"),
-        (invalid, "nodata, not finite, or masked"),
-    )
-    return rows + [[f"{count:,} pixels", reason] for count, reason in pixels if count]
+    n_fill = cube.survey.fill_count
+    n_invalid = cube.grid.height * cube.grid.width - cube.n_pixels - n_fill
+    if n_fill:
+        rows.append([f"{n_fill:,} pixels", "undeclared fill: one value in every band"])
+    if n_invalid:
+        rows.append([f"{n_invalid:,} pixels", "nodata, not finite, or masked"])
+    return rows

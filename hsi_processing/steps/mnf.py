@@ -1,31 +1,71 @@
 """hsi:mnf"""
 
+from typing import Annotated
+
+import numpy as np
+
+from ..core.limits import MAX_BANDS
 from ..core.runtime import log, phase
+from ..declaring import kinds
+from ..declaring.common import (
+    FEATURES,
+    Bands,
+    CubeInput,
+    MaskInput,
+    ModelOutput,
+    OutputPath,
+    ReportOutput,
+    Scheduler,
+)
 from ..features.mnf import fit_mnf, measure_noise
-from ..pipeline.apply import Fitted, save_features
-from ..pipeline.call import Input, Output, step
-from ..pipeline.components import check_components, report_components
-from ..pipeline.source import open_source
+from ..pipeline.call import step
+from ..pipeline.components import Components, require_bands, save_components
+from ..pipeline.inputs import open_input
 
 
-@step("output", "model", "report")
+@step(
+    title="Minimum noise fraction (MNF)",
+    group=FEATURES,
+    tags="dimensionality reduction, denoise, noise-adjusted",
+)
 def mnf(
-    input: Input,
-    output: Output = None,
+    input: CubeInput,
+    output: Annotated[
+        OutputPath,
+        kinds.RasterOutput("MNF components", "A band for each component, in units of noise."),
+    ] = None,
     *,
-    components: int = 0,
-    mask: Input = None,
-    bands: str | None = None,
-    model: Output = None,
-    report: Output = None,
-) -> Fitted:
-    """Minimum noise fraction. With 0 `components`, those with more signal than noise."""
-    source = open_source(input, mask, bands)
-    check_components(source, components)
+    components: Annotated[
+        int,
+        kinds.Number(
+            "Components (0: automatic)",
+            "Automatic keeps those with more signal than noise, and at least three.",
+            low=0,
+            high=MAX_BANDS,
+        ),
+    ] = 0,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    model: ModelOutput = None,
+    report: ReportOutput = None,
+) -> Components:
+    """Reduces a cube to the combinations of bands with the best signal-to-noise ratio.
+
+    Noise is measured from the differences between neighbouring pixels, so it suits scenes with even
+    areas.
+
+    Examples
+    --------
+    >>> hsi.mnf("cube.tif", components=5).output.shape
+    (64, 64, 5)
+    """
+    source = open_input(input, mask, bands)
+    require_bands(source, components)
     with phase(0.15, 0.6):
         projection, eigenvalues = fit_mnf(measure_noise(source.scene), components)
     log.info("Kept %d components.", projection.n_outputs)
-    save_features(source, [projection], output, model)
-    if report:
-        report_components(report, source, projection, eigenvalues)
-    return Fitted()
+    scale = np.ones(source.cube.n_features)
+    return save_components(
+        source, projection, eigenvalues, scale, output=output, model=model, report=report
+    )

@@ -3,23 +3,49 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ..core.errors import HsiError
 from ..core.runtime import log
+from ..declaring import kinds
+from ..declaring.common import START, UnusedScheduler
+from ..declaring.types import PENDING, FilePath, OpenDataset
+from ..io.in_memory import is_array
 from ..io.mosaic import write_mosaic
-from ..pipeline.call import Input, Output, as_path, step
+from ..pipeline.call import step
 
 
 @dataclass(frozen=True)
 class Mosaic:
-    output: Path | None = None
+    output: Path = PENDING
 
 
-@step("output")
-def mosaic(inputs: Sequence[Input], output: Output) -> Mosaic:
-    """A VRT of one sensor's cubes on the first one's grid, to fit one model on them all."""
+@step(title="Mosaic cubes", group=START, tags="vrt, merge, campaign, tiles, flight lines")
+def mosaic(
+    inputs: Annotated[
+        Sequence[FilePath | OpenDataset],
+        kinds.Rasters(
+            "Cubes", "The first gives the grid. Where they overlap, the later one counts."
+        ),
+    ],
+    output: Annotated[FilePath, kinds.VrtOutput("Mosaic", "A .vrt file that refers to the cubes.")],
+    *,
+    scheduler: UnusedScheduler = None,
+) -> Mosaic:
+    """Joins tiles or flight lines of one sensor into a virtual raster, to fit one model on all.
+
+    It keeps wavelengths, scales and bad-band flags, and the other steps skip the space between the
+    tiles.
+
+    Examples
+    --------
+    >>> hsi.mosaic(["cube.tif"], "campaign.vrt").output.name
+    'campaign.vrt'
+    """
     if not inputs:
         raise HsiError("INPUTS is empty: give the cubes to join.")
-    bands = write_mosaic(as_path(output), inputs)
+    if any(map(is_array, inputs)):
+        raise HsiError("INPUTS cannot be arrays, because a mosaic refers to files: give files.")
+    bands = write_mosaic(Path(output), inputs)
     log.info("Joined %d cubes of %d bands.", len(inputs), len(bands))
     return Mosaic()

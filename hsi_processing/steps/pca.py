@@ -1,37 +1,76 @@
 """hsi:pca"""
 
-from .. import options
+from typing import Annotated
+
+import numpy as np
+
+from ..core.limits import MAX_BANDS
 from ..core.runtime import log, phase
+from ..declaring import kinds
+from ..declaring.common import (
+    FEATURES,
+    STANDARDIZE,
+    Bands,
+    CubeInput,
+    MaskInput,
+    ModelOutput,
+    OutputPath,
+    ReportOutput,
+    Scheduler,
+    Standardize,
+)
 from ..features.pca import fit_pca
-from ..numerics.moments import Moments
-from ..pipeline.apply import Fitted, save_features
-from ..pipeline.call import Input, Output, step
-from ..pipeline.components import check_components, report_components
-from ..pipeline.source import open_source
+from ..numerics.moments import Moments, divisor
+from ..pipeline.call import step
+from ..pipeline.components import Components, require_bands, save_components
+from ..pipeline.inputs import open_input
 
 
-@step("output", "model", "report")
+@step(
+    title="Principal components (PCA)",
+    group=FEATURES,
+    tags="dimensionality reduction, scree, eigenvalues",
+)
 def pca(
-    input: Input,
-    output: Output = None,
+    input: CubeInput,
+    output: Annotated[
+        OutputPath, kinds.RasterOutput("Principal components", "A band for each component.")
+    ] = None,
     *,
-    components: int = 0,
-    standardize: bool = options.STANDARDIZE,
-    mask: Input = None,
-    bands: str | None = None,
-    model: Output = None,
-    report: Output = None,
-) -> Fitted:
-    """Principal components, fitted on every valid pixel. With 0 `components`, by Kaiser's rule."""
-    source = open_source(input, mask, bands)
-    check_components(source, components)
+    components: Annotated[
+        int,
+        kinds.Number(
+            "Components (0: automatic)",
+            "Automatic keeps those with an eigenvalue above the mean, and at least three.",
+            low=0,
+            high=MAX_BANDS,
+        ),
+    ] = 0,
+    standardize: Standardize = STANDARDIZE,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    model: ModelOutput = None,
+    report: ReportOutput = None,
+) -> Components:
+    """Reduces a cube to the few combinations of bands that vary most.
+
+    They are fitted on every valid pixel.
+
+    Examples
+    --------
+    >>> result = hsi.pca("cube.tif", components=3)
+    >>> result.output.shape, result.loadings.shape
+    ((64, 64, 3), (120, 3))
+    """
+    source = open_input(input, mask, bands)
+    require_bands(source, components)
     with phase(0.15, 0.6):
-        projection, eigenvalues = fit_pca(
-            source.scene.reduce(Moments.of_block), components, standardize
-        )
+        moments = source.scene.reduce(Moments.of_block)
+    projection, eigenvalues = fit_pca(moments, components, standardize)
     share = eigenvalues[: projection.n_outputs].sum() / (eigenvalues.sum() or 1)
     log.info("%d components hold %.1f%% of the variance.", projection.n_outputs, 100 * share)
-    save_features(source, [projection], output, model)
-    if report:
-        report_components(report, source, projection, eigenvalues)
-    return Fitted()
+    scale = divisor(moments.deviation) if standardize else np.ones(source.cube.n_features)
+    return save_components(
+        source, projection, eigenvalues, scale, output=output, model=model, report=report
+    )

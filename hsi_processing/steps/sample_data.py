@@ -2,69 +2,55 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Any
 
-import numpy as np
-from rasterio.crs import CRS
-
-from .. import options
-from ..core.bands import Band
-from ..core.errors import HsiError
-from ..core.executor import on_threads
-from ..demo.landscape import CLASSES, WAVELENGTHS, Landscape
-from ..io.band_tags import write_bands
-from ..io.grid import Grid
-from ..io.layout import plan_boxes
-from ..io.writer import create_raster
-from ..pipeline.call import Output, as_path, provenance, step
-
-PIXEL, WEST, NORTH, EPSG = 10.0, 500_000.0, 5_400_000.0, 32632
-SCALE = 1e-4
+from ..declaring import kinds
+from ..declaring.common import SEED, START, OutputPath, Seed, UnusedScheduler
+from ..declaring.types import PENDING
+from ..demo.files import write_cube, write_polygons
+from ..demo.landscape import Landscape
+from ..io.in_memory import Raster
+from ..io.tags import Tags
+from ..pipeline.call import step
+from ..pipeline.provenance import stamped
 
 
 @dataclass(frozen=True)
 class SampleData:
-    output: Path | None = None
-    labels: Path | None = None
+    output: Path | Raster = PENDING
+    labels: Any = None  # a Path, or a GeoDataFrame
 
 
-@step("output", "labels")
+@step(title="Create sample data", group=START, tags="example, demo, synthetic, tutorial")
 def sample_data(
-    output: Output,
-    labels: Output = None,
+    output: Annotated[
+        OutputPath, kinds.RasterOutput("Sample cube", "Reflectance, as scaled integers.")
+    ] = None,
+    labels: Annotated[
+        OutputPath, kinds.VectorOutput("Sample labels", "Polygons inside some of the parcels.")
+    ] = None,
     *,
-    size: int = options.SAMPLE_SCENE_SIZE,
-    seed: int = options.SEED,
+    size: Annotated[
+        int,
+        kinds.Number("Width and height in pixels", "The scene has 120 bands.", low=32, high=10_000),
+    ] = 200,
+    seed: Seed = SEED,
+    scheduler: UnusedScheduler = None,
 ) -> SampleData:
-    """A synthetic cube, and polygons whose field `class` labels some of its parcels."""
+    """Makes a synthetic scene of fields, woods and water, with labelled polygons, to try steps on.
+
+    Its pixels are noisy mixtures of made-up spectra, with wavelengths and a CRS. The class field is
+    “class”.
+
+    Examples
+    --------
+    >>> sample = hsi.sample_data(size=50)
+    >>> sample.output.shape, list(sample.labels.columns)
+    ((50, 50, 120), ['class', 'geometry'])
+    """
     landscape = Landscape(size, seed)
-    grid = Grid(
-        size, size, [PIXEL, 0, WEST, 0, -PIXEL, NORTH], CRS.from_epsg(EPSG).to_wkt(), [], None
-    )
     if labels:
-        _write_labels(as_path(labels), landscape)
-    bands = [
-        Band(number, f"{nm:.0f} nm", nm, 15.0) for number, nm in enumerate(WAVELENGTHS.tolist(), 1)
-    ]
-    with create_raster(
-        as_path(output), grid, len(bands), "int16", -32768, provenance(), photometric="minisblack"
-    ) as writer:
-        write_bands(writer.dataset, bands)
-        writer.dataset.scales = [SCALE] * len(bands)
-        boxes = plan_boxes(grid.shape, (1, size), 4 * len(bands), 0)
-        for box, image in on_threads(lambda box: (box, landscape.reflectance(box)), boxes):
-            writer.write(box, np.rint(image / SCALE).astype(np.int16))
+        write_polygons(Path(labels), landscape)
+    if output:
+        write_cube(Path(output), landscape, stamped(Tags()))
     return SampleData()
-
-
-def _write_labels(path: Path, landscape: Landscape) -> None:
-    import geopandas
-
-    if path.suffix.lower() not in (".gpkg", ".shp", ".geojson", ".fgb"):
-        raise HsiError(
-            f"LABELS cannot be {path.name}: its name must end in .gpkg, .shp, .geojson or .fgb."
-        )
-    polygons, classes = landscape.surveyed()
-    shapes = geopandas.GeoSeries(polygons, crs=EPSG).affine_transform(
-        [PIXEL, 0, 0, -PIXEL, WEST, NORTH]
-    )
-    geopandas.GeoDataFrame({"class": np.take(CLASSES, classes)}, geometry=shapes).to_file(path)

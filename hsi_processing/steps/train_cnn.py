@@ -2,61 +2,102 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from .. import options
+from typing_extensions import Unpack
+
 from ..core.runtime import phase
-from ..io.labels import Symbology
-from ..io.model_file import Model, write_model
+from ..declaring import kinds
+from ..declaring.common import (
+    DEVICE,
+    MAP,
+    SEED,
+    Bands,
+    CubeInput,
+    Device,
+    LabelOptions,
+    LabelsInput,
+    MainModelOutput,
+    MaskInput,
+    ReportOutput,
+    Scheduler,
+    Seed,
+)
+from ..io.labels import LabelSource
+from ..io.model_file import Model
 from ..learning.cnn.learner import CnnLearner
-from ..pipeline.call import Input, Output, as_path, step, write_report
+from ..pipeline.call import step
 from ..pipeline.devices import choose_device, require_torch
-from ..pipeline.source import open_source, training_examples
+from ..pipeline.inputs import open_input, training_examples
+from ..pipeline.models import save_model
+from ..pipeline.provenance import write_report
+
+RECIPES = {"tuned": "Tuned", "paper": "As in the paper"}
 
 
 @dataclass(frozen=True)
 class TrainedCnn:
-    epoch: int  # whose weights the model has
-    model: Path | None = None
+    epoch: Annotated[int, "The epoch whose weights the model has"]
+    model: Path | Model
     report: Path | None = None
 
 
-@step("model", "report", recipe=options.RECIPES, device=options.DEVICES)
+@step(title="Train 1-D CNN", group=MAP, tags="supervised, deep learning, neural network, torch")
 def train_cnn(
-    input: Input,
-    labels: Input,
-    model: Output,
+    input: CubeInput,
+    labels: LabelsInput,
+    model: MainModelOutput = None,
     *,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    recipe: str = "tuned",
-    epochs: int = 0,
-    device: str = "auto",
-    mask: Input = None,
-    bands: str | None = None,
-    seed: int = options.SEED,
-    report: Output = None,
+    recipe: Annotated[
+        str,
+        kinds.Choice(
+            "Recipe",
+            "The same network, trained by the paper's plain gradient descent, or faster and "
+            "better.",
+            choices=RECIPES,
+        ),
+    ] = CnnLearner.recipe,
+    epochs: Annotated[
+        int,
+        kinds.Number(
+            "Epochs (0: automatic)",
+            "The most passes over the training pixels.",
+            low=0,
+            high=100_000,
+        ),
+    ] = CnnLearner.epochs,
+    device: Device = DEVICE,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    seed: Seed = SEED,
+    report: ReportOutput = None,
+    **label_options: Unpack[LabelOptions],
 ) -> TrainedCnn:
-    """The 1-D CNN of Hu et al. (2015). With 0 `epochs`, their number suits the labels."""
+    """Trains the spectral convolutional network of Hu et al. (2015).
+
+    Part of the labels is held back for validation. Training needs torch; applying the model does
+    not.
+
+    Examples
+    --------
+    >>> hsi.train_cnn("cube.tif", "labels.gpkg", field="class", epochs=5).model
+    <Model: 120 bands → cnn>
+    """
     require_torch("Training the CNN")
-    source = open_source(input, mask, bands)
-    examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
+    learner = CnnLearner(recipe=recipe, epochs=epochs, device=choose_device(device), seed=seed)
+    source = open_input(input, mask, bands)
+    known = LabelSource(labels, **label_options).read(source.cube.grid)
+    examples = training_examples(source, known, seed)
     with phase(0.2, 0.95):
-        fit = CnnLearner(recipe=recipe, epochs=epochs, device=choose_device(device), seed=seed).fit(
-            examples
-        )
-    cnn, history = fit.predictor, fit.history
-    legend = examples.targets.legend
-    write_model(
-        as_path(model), Model(source.then(cnn), legend, source.training_record(examples.targets))
-    )
+        fit = learner.fit(examples)
+    targets = examples.targets
+    fitted = save_model(model, source.trained_model(fit.stages, targets))
     if report:
         from ..reports.training import cnn_report
 
-        write_report(
-            report,
-            cnn_report(
-                source.cube.used, examples.pixels, examples.targets.classes, legend, history
-            ),
+        page = cnn_report(
+            source.cube.used, examples.pixels, targets.classes, targets.legend, fit.history
         )
-    return TrainedCnn(history.kept)
+        write_report(report, page)
+    return TrainedCnn(epoch=fit.history.kept, model=fitted)

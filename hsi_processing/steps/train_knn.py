@@ -2,55 +2,92 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from .. import options
-from ..core.runtime import phase
-from ..io.labels import Symbology
-from ..io.model_file import Model, write_model
+from typing_extensions import Unpack
+
+from ..core.runtime import log, phase
+from ..declaring import kinds
+from ..declaring.common import (
+    MAP,
+    SEED,
+    Bands,
+    CubeInput,
+    LabelOptions,
+    LabelsInput,
+    MainModelOutput,
+    MaskInput,
+    ReportOutput,
+    Scheduler,
+    Seed,
+)
+from ..io.labels import LabelSource
+from ..io.model_file import Model
 from ..learning.knn import KnnLearner
-from ..pipeline.call import Input, Output, as_path, step, write_report
-from ..pipeline.source import open_source, training_examples
+from ..pipeline.call import step
+from ..pipeline.inputs import open_input, training_examples
+from ..pipeline.models import save_model
+from ..pipeline.provenance import write_report
 
 
 @dataclass(frozen=True)
 class TrainedKnn:
-    neighbors: int
-    model: Path | None = None
+    neighbors: Annotated[int, "Neighbours that vote"]
+    model: Path | Model
     report: Path | None = None
 
 
-@step("model", "report")
+@step(title="Train KNN", group=MAP, tags="supervised, nearest neighbours, neighbors")
 def train_knn(
-    input: Input,
-    labels: Input,
-    model: Output,
+    input: CubeInput,
+    labels: LabelsInput,
+    model: MainModelOutput = None,
     *,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    neighbors: int = 0,
-    mask: Input = None,
-    bands: str | None = None,
-    seed: int = options.SEED,
-    report: Output = None,
+    neighbors: Annotated[
+        int,
+        kinds.Number(
+            "Neighbours (0: by cross-validation)",
+            "Cross-validation is grouped in space, inside these labels.",
+            low=0,
+            high=1000,
+        ),
+    ] = KnnLearner.n_neighbors,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    seed: Seed = SEED,
+    report: ReportOutput = None,
+    **label_options: Unpack[LabelOptions],
 ) -> TrainedKnn:
-    """K nearest neighbours. With 0 `neighbors`, k is chosen by spatial cross-validation."""
-    source = open_source(input, mask, bands)
-    examples = training_examples(source, labels, field, zero_is_class, symbology, seed)
+    """Trains a k-nearest-neighbours classifier, usually on PCA or t-SNE.
+
+    The model includes the steps that made its input, so “Apply a model” can use it on a raw cube.
+
+    Examples
+    --------
+    >>> components = hsi.pca("cube.tif").output
+    >>> hsi.train_knn(components, "labels.gpkg", field="class").model
+    <Model: 120 bands → projection → knn>
+    """
+    source = open_input(input, mask, bands)
+    known = LabelSource(labels, **label_options).read(source.cube.grid)
+    examples = training_examples(source, known, seed)
     with phase(0.2, 0.9):
         fit = KnnLearner(n_neighbors=neighbors, seed=seed).fit(examples)
-    knn, k, scores = fit.predictor, fit.n_neighbors, fit.scores
-    legend = examples.targets.legend
-    write_model(
-        as_path(model), Model(source.then(knn), legend, source.training_record(examples.targets))
-    )
+    if fit.scores:
+        log.info("Cross-validation chose k = %d.", fit.n_neighbors)
+    targets = examples.targets
+    fitted = save_model(model, source.trained_model(fit.stages, targets))
     if report:
         from ..reports.training import knn_report
 
-        write_report(
-            report,
-            knn_report(
-                source.cube.used, examples.pixels, examples.targets.classes, legend, k, scores
-            ),
+        page = knn_report(
+            source.cube.used,
+            examples.pixels,
+            targets.classes,
+            targets.legend,
+            fit.n_neighbors,
+            fit.scores,
         )
-    return TrainedKnn(k)
+        write_report(report, page)
+    return TrainedKnn(neighbors=fit.n_neighbors, model=fitted)

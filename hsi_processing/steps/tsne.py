@@ -1,73 +1,127 @@
 """hsi:tsne"""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from typing_extensions import Unpack
 
-from .. import options
-from ..core.errors import HsiError
+from ..core.arrays import Indices
 from ..core.runtime import log, phase
+from ..core.targets import Labels
+from ..declaring import kinds
+from ..declaring.common import (
+    FEATURES,
+    LABELS_HELP,
+    SEED,
+    STANDARDIZE,
+    Bands,
+    CubeInput,
+    LabelOptions,
+    MaskInput,
+    ModelOutput,
+    OutputPath,
+    ReportOutput,
+    Scheduler,
+    Seed,
+    Standardize,
+)
+from ..declaring.types import LayerSource
 from ..features.tsne.placement import fit_tsne
-from ..io.labels import Symbology, read_labels
-from ..pipeline.apply import Fitted, save_features
-from ..pipeline.call import Input, Output, step, write_report
-from ..pipeline.source import open_source
+from ..io.labels import LabelSource
+from ..pipeline.call import step
+from ..pipeline.features import Fitted, save_features
+from ..pipeline.inputs import open_input
+from ..pipeline.provenance import write_report
+
+PERPLEXITY = 30.0  # the usual choice, as in scikit-learn and openTSNE
+DIMENSIONS = 2
+SAMPLE_SIZE = 25_000  # takes seconds, and holds a scene such as Indian Pines whole
 
 
 @dataclass(frozen=True, kw_only=True)
 class Embedding(Fitted):
-    kl: float
+    kl: Annotated[float, "Kullback-Leibler divergence"]
+    report: Path | None = None
 
 
-@step("output", "model", "report")
+@step(
+    title="t-SNE",
+    group=FEATURES,
+    tags="embedding, manifold, dimensionality reduction, scatter plot, tsne",
+)
 def tsne(
-    input: Input,
-    output: Output = None,
+    input: CubeInput,
+    output: Annotated[
+        OutputPath, kinds.RasterOutput("t-SNE coordinates", "A band for each dimension.")
+    ] = None,
     *,
-    perplexity: float = options.PERPLEXITY,
-    components: int = options.TSNE_COMPONENTS,
-    standardize: bool = options.STANDARDIZE,
-    sample_size: int = options.TSNE_SAMPLE_SIZE,
-    labels: Input = None,
-    field: str | None = None,
-    zero_is_class: bool = False,
-    symbology: Symbology | None = None,
-    mask: Input = None,
-    bands: str | None = None,
-    seed: int = options.SEED,
-    model: Output = None,
-    report: Output = None,
+    perplexity: Annotated[
+        float,
+        kinds.Number(
+            "Perplexity", "About how many neighbours each pixel attends to.", low=2, high=200
+        ),
+    ] = PERPLEXITY,
+    components: Annotated[
+        int, kinds.Number("Dimensions", "Three are much slower than two.", low=1, high=3)
+    ] = DIMENSIONS,
+    standardize: Standardize = STANDARDIZE,
+    labels: Annotated[
+        LayerSource | None, kinds.Labels("Labels, to colour the report's plot", LABELS_HELP)
+    ] = None,
+    sample_size: Annotated[
+        int,
+        kinds.Number(
+            "Most pixels to fit",
+            "Up to this many, every pixel is embedded.",
+            low=100,
+            high=200_000,
+            advanced=True,
+        ),
+    ] = SAMPLE_SIZE,
+    mask: MaskInput = None,
+    bands: Bands = None,
+    scheduler: Scheduler = None,
+    seed: Seed = SEED,
+    model: ModelOutput = None,
+    report: ReportOutput = None,
+    **label_options: Unpack[LabelOptions],
 ) -> Embedding:
-    """Embeds up to `sample_size` pixels and places the rest. `labels` only colour the report."""
-    if not 1 <= components <= 3:
-        raise HsiError(f"COMPONENTS is {components}, but t-SNE has from 1 to 3.")
-    source = open_source(input, mask, bands)
+    """Gives each pixel coordinates in which similar spectra lie close together.
+
+    A large scene is fitted on a sample, and its other pixels, like those of a second scene, are
+    placed in the same space.
+
+    Examples
+    --------
+    >>> hsi.tsne("cube.tif", sample_size=500).output.shape
+    (64, 64, 2)
+    """
+    source = open_input(input, mask, bands)
     cube = source.cube
-    known = (
-        None if labels is None else read_labels(labels, cube.grid, field, zero_is_class, symbology)
-    )
+    known = None if labels is None else LabelSource(labels, **label_options).read(cube.grid)
     with phase(0.15, 0.2):
         sample = source.scene.sample(sample_size, seed)
     with phase(0.2, 0.6):
         placement, kl = fit_tsne(sample.pixels, components, perplexity, standardize)
     log.info("Embedded %s pixels, with a KL divergence of %.4f.", f"{len(sample.pixels):,}", kl)
-    save_features(source, [placement], output, model)
+    fitted = save_features(source, [placement], output, model)
     if report:
         from ..reports.features import tsne_report
 
-        members = np.full(len(sample.pixels), -1)
-        if known:
-            _, ours, theirs = np.intersect1d(sample.positions, known.positions, return_indices=True)
-            members[ours] = known.classes[theirs]
+        classes = _classes_at(sample.positions, known)
+        legend = known.legend if known else None
         write_report(
-            report,
-            tsne_report(
-                cube.title,
-                cube.n_pixels,
-                kl,
-                placement.points,
-                members,
-                known.legend if known else None,
-            ),
+            report, tsne_report(cube.title, cube.n_pixels, kl, placement.points, classes, legend)
         )
-    return Embedding(kl=kl)
+    return Embedding(model=fitted, kl=kl)
+
+
+def _classes_at(positions: Indices, labels: Labels | None) -> Indices:
+    """With −1 for the pixels that have no label."""
+    classes = np.full(len(positions), -1)
+    if labels:
+        _, ours, theirs = np.intersect1d(positions, labels.positions, return_indices=True)
+        classes[ours] = labels.classes[theirs]
+    return classes

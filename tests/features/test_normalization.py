@@ -5,7 +5,7 @@ from scipy.stats import rankdata
 
 import hsi_processing as hsi
 from hsi_processing.numerics import distribution
-from hsi_processing.options import NORMALIZATIONS
+from hsi_processing.steps.normalize import NORMALIZATIONS
 
 
 def commonest(x):

@@ -11,13 +11,13 @@ from rasters import NOWHERE, UTM, box, corners, features, point, quadrants, writ
 import hsi_processing as hsi
 from hsi_processing.core.legend import Legend
 from hsi_processing.io.cube import Cube
-from hsi_processing.io.labels import read_labels
+from hsi_processing.io.labels import LabelSource
 
 IMAGE, CLASSES = quadrants()
 
 
 def counts(source, cube=None, **choices):
-    labels = read_labels(source, Cube(cube or write("cube.tif", IMAGE)).grid, **choices)
+    labels = LabelSource(source, **choices).read(Cube(cube or write("cube.tif", IMAGE)).grid)
     return dict(zip(labels.legend.names, labels.counts.tolist(), strict=True))
 
 

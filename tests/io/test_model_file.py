@@ -9,6 +9,7 @@ from rasters import corners, quadrants, read, write
 
 import hsi_processing as hsi
 from hsi_processing.io import model_file
+from hsi_processing.pipeline import models
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format_1"
 
@@ -53,6 +54,14 @@ def test_from_a_newer_format(model):
     refused(model, "newer HSI Toolbox")
 
 
+def test_with_a_newer_kind_of_stage(model):
+    def rename(members):
+        members["model.json"] = members["model.json"].replace(b'"knn"', b'"transformer"')
+
+    rewrite(model, rename, checksum=True)
+    refused(model, "“transformer”, which is from a newer HSI Toolbox")
+
+
 def test_a_pickle_is_never_loaded(model):
     class Trap:
         def __reduce__(self):
@@ -72,6 +81,15 @@ def test_released_models_still_give_their_results(path):
     )
 
 
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.hsimodel")), ids=lambda path: path.stem)
+def test_the_stored_form_and_so_the_fingerprint_is_the_released_one(path):
+    model_file.write_model("again.hsimodel", models.load_model(path))
+    with zipfile.ZipFile(path) as released, zipfile.ZipFile("again.hsimodel") as again:
+        ours, theirs = (json.loads(one.read("model.json")) for one in (again, released))
+        assert json.dumps(ours["stages"]) == json.dumps(theirs["stages"])
+        assert json.dumps(ours["spreads"]) == json.dumps(theirs["spreads"])
+
+
 def test_released_rasters_keep_their_stages_and_training_record():
     hsi.train_knn(FIXTURES / "features.tif", corners("a", "b", "c", "d"), "m.hsimodel")
     assert (
@@ -82,7 +100,5 @@ def test_released_rasters_keep_their_stages_and_training_record():
 
 
 def test_the_fixtures_have_every_kind_of_stage():
-    models = map(model_file.read_model, FIXTURES.glob("*.hsimodel"))
-    assert {stage.kind for model in models for stage in model.chain.stages} == set(
-        model_file.STAGES
-    )
+    released = map(models.load_model, FIXTURES.glob("*.hsimodel"))
+    assert {stage.kind for model in released for stage in model.chain.stages} == set(models.STAGES)

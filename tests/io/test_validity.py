@@ -107,7 +107,7 @@ def test_bad_bands_text(text, message):
 def test_limits_are_refused_at_once():
     with pytest.raises(hsi.HsiError, match="limit is 4096"):
         valid_in(write("wide.tif", np.ones((1, 1, 4097), np.uint8)))
-    with pytest.raises(hsi.HsiError, match="from 0 to 500"):
+    with pytest.raises(hsi.HsiError, match="from 1 to 500"):
         hsi.kmeans("not even opened.tif", clusters=501)
     with pytest.raises(hsi.HsiError, match="choose among minmax"):
         hsi.normalize("not even opened.tif", method="zscore")

@@ -11,10 +11,10 @@ from sklearn.svm import SVC
 from torch import nn
 
 import hsi_processing as hsi
-from hsi_processing.io.model_file import read_model
 from hsi_processing.learning.cnn.gpu import TorchCnn
 from hsi_processing.learning.cnn.layers import forward
 from hsi_processing.learning.cnn.layout import Layout
+from hsi_processing.pipeline.models import load_model
 
 
 def plain_network(cnn):
@@ -53,7 +53,7 @@ def test_trains_on_any_number_of_bands_and_matches_plain_torch(bands):
     hsi.predict("in.tif", "m.hsimodel", "map.tif", probabilities="p.tif")
     assert (read("map.tif") == quadrants()[1]).mean() > 0.95
 
-    cnn, pixels = read_model("m.hsimodel").classifier, np.float32(image.reshape(-1, bands))
+    cnn, pixels = load_model("m.hsimodel").classifier, np.float32(image.reshape(-1, bands))
     inputs, plain = torch.tensor((pixels - cnn.centre) * cnn.scale), plain_network(cnn)
     expected = plain(inputs[:, None]).softmax(dim=1).detach()
     np.testing.assert_allclose(read("p.tif").reshape(-1, 4), expected, atol=1e-4)

@@ -1,6 +1,5 @@
 """Through the Processing registry of a real QGIS, with the layers that a desktop user has."""
 
-import inspect
 import sys
 from pathlib import Path
 
@@ -47,23 +46,34 @@ def legend_of(layer):
     return [(entry.value, entry.label, entry.color.name()) for entry in layer.renderer().classes()]
 
 
-def test_declarations_have_the_names_and_defaults_of_the_python_steps(qgis):
-    from hsi_toolbox.algorithms.declarations import DECLARATIONS
+def test_a_dialog_has_the_range_and_default_that_its_step_declares(qgis):
+    def parameter(algorithm, name):
+        registry = core.QgsApplication.processingRegistry()
+        return registry.algorithmById(algorithm).parameterDefinition(name)
 
-    assert {declaration.step for declaration in DECLARATIONS} == {*hsi.STEPS, "setup"}
-    for declaration in (declaration for declaration in DECLARATIONS if not declaration.run):
-        signature = inspect.signature(getattr(hsi, declaration.step)).parameters
-        ours = {
-            p.name.lower(): p.omitted()
-            for p in declaration.parameters
-            if p.name not in ("SELECTED_ONLY", "SCHEDULER")
-        }
-        assert declaration.suffix or set(ours) == set(signature) - {"symbology"}
-        for name, default in ours.items():
-            assert signature[name].default in (default, inspect.Parameter.empty), (
-                declaration.name,
-                name,
-            )
+    ranges = [parameter(algorithm, "COMPONENTS") for algorithm in ("hsi:tsne", "hsi:pca")]
+    assert [(one.minimum(), one.maximum(), one.defaultValue()) for one in ranges] == [
+        (1, 3, 2),
+        (0, 4096, 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("kill -9 $$", "memory budget"),
+        ("kill -SEGV $$", "SIGSEGV"),
+        ("echo no libc; exit 3", "no libc"),
+    ],
+)
+def test_a_crash_is_given_its_own_cause(run, sample, monkeypatch, script, cause):
+    python = Path("python").absolute()
+    python.write_text(f"#!/bin/sh\n{script}\n")
+    python.chmod(0o755)
+    monkeypatch.setenv("HSI_PYTHON", str(python))
+    with pytest.raises(core.QgsProcessingException, match=cause) as raised:
+        run("hsi:inspect", INPUT=sample[0])
+    assert ("memory" in str(raised.value)) == ("memory" in cause)
 
 
 def test_everything_has_help_and_the_reference_is_current(qgis):

@@ -1,0 +1,101 @@
+"""Writes the class map that a model makes of a cube, with its confidence and probabilities."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices
+from ..core.bands import Band
+from ..core.block import Block, Box
+from ..core.legend import Legend
+from ..core.scene import Scene
+from ..core.stage import FeatureStage, Stage
+from ..declaring.types import FilePath
+from ..io.class_map import create_class_map
+from ..io.cube import Cube
+from ..io.model_file import Model
+from ..io.writer import Writer, create_cube
+from ..reports.thumbnail import Thumbnail
+from .devices import choose_device
+from .features import tags_of
+
+
+class Mapped(NamedTuple):
+    """What a report shows of a map."""
+
+    picture: Indices
+    counts: Indices  # of each class's pixels
+
+
+def feature_stages(stages: Sequence[Stage]) -> list[FeatureStage]:
+    return [stage for stage in stages if isinstance(stage, FeatureStage)]
+
+
+def write_map(
+    cube: Cube,
+    scene: Scene,
+    model: Model,
+    output: FilePath | None = None,
+    *,
+    confidence: Any = None,
+    probabilities: Any = None,
+    device: str = "cpu",
+) -> Mapped:
+    """Writes the rasters that have a path. `scene` is the cube as the classifier takes it."""
+    classifier = model.classifier
+    if classifier.can_use_gpu:
+        classifier = classifier.on_device(choose_device(device))
+    legend = model.legend or Legend.of_clusters(classifier.n_outputs)
+    needs_probabilities = bool(confidence or probabilities)
+    if needs_probabilities:
+        scene = replace(scene, reserved_features=len(legend))
+    tags = tags_of(cube)
+    record = model.training.to_text() if model.training else None
+    map_tags = replace(tags, training=record, is_clusters=not record)
+
+    def classify(block: Block) -> tuple[Box, NDArray[np.int16], dict[str, NDArray[Any]]]:
+        images = {}
+        if needs_probabilities:
+            shares = block.apply(classifier.probabilities)
+            classes = shares.argmax(axis=1)
+            if confidence:
+                images["confidence"] = block.to_image(shares.max(axis=1), fill=np.nan)
+            if probabilities:
+                images["probabilities"] = block.to_image(shares, fill=np.nan)
+        else:
+            classes = block.apply(classifier.predict)
+        return block.box, block.to_image(classes.astype(np.int16), fill=-1), images
+
+    with ExitStack() as stack:
+
+        def create(path: FilePath, names: Sequence[str]) -> Writer:
+            bands = [Band(number, name) for number, name in enumerate(names, start=1)]
+            return stack.enter_context(
+                create_cube(Path(path), cube.grid, bands, tags, scene.boxes())
+            )
+
+        map_writer = None
+        if output:
+            map_writer = stack.enter_context(
+                create_class_map(Path(output), cube.grid, legend, map_tags)
+            )
+        writers = {}
+        if confidence:
+            writers["confidence"] = create(confidence, ["Confidence"])
+        if probabilities:
+            writers["probabilities"] = create(probabilities, legend.names)
+        thumbnail = Thumbnail(cube.shape)
+        counts = np.zeros(len(legend), np.int64)
+        for box, classes, images in scene.map(classify):
+            if map_writer:
+                map_writer.write(box, classes)
+            for name, image in images.items():
+                writers[name].write(box, image)
+            thumbnail.add(box, classes)
+            counts += np.bincount(classes.ravel() + 1, minlength=len(legend) + 1)[1:]
+    return Mapped(thumbnail.values, counts)
