@@ -15,6 +15,7 @@ test: $(READY)
 lint: $(READY)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
+	$(RUN) lint-imports --no-cache
 	$(RUN) python -m tools.typecheck
 
 reproduce: $(READY)
@@ -33,6 +34,7 @@ wheel:
 	$(PYTHON) -m pip wheel --quiet --no-deps --wheel-dir dist .
 
 reference: $(READY)
+	$(RUN) python -m tools.catalogue
 	QT_QPA_PLATFORM=offscreen $(RUN) python -m tools.reference
 
 environment: $(READY)
