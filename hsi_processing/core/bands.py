@@ -41,7 +41,7 @@ def wavelengths_of(bands: Sequence[Band]) -> list[float] | None:
     return known if known and len(known) == len(bands) else None
 
 
-def ranges(numbers: Iterable[int]) -> str:
+def format_ranges(numbers: Iterable[int]) -> str:
     """Writes numbers as users type a list of bands: 1, 2, 3, 7 as "1-3,7"."""
     runs: list[list[int]] = []
     for number in sorted(numbers):
@@ -52,10 +52,10 @@ def ranges(numbers: Iterable[int]) -> str:
     return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
 
 
-def describe(bands: Sequence[Band]) -> str:
+def describe_bands(bands: Sequence[Band]) -> str:
     """Names some bands for a message, such as "bands 130-135 (1331 to 1461 nm)"."""
     noun = "bands" if len(bands) > 1 else "band"
-    text = f"{noun} {ranges(band.number for band in bands)}"
+    text = f"{noun} {format_ranges(band.number for band in bands)}"
     wavelengths = wavelengths_of(bands)
     if not wavelengths:
         return text
@@ -80,7 +80,7 @@ def find_bands(wanted: Sequence[Band], wanted_total: int, bands: Sequence[Band])
     missing = [band for band, match in matches.items() if match is None]
     if missing:
         raise HsiError(
-            f"The raster lacks the model's {describe(missing)}: give a raster that has them, "
+            f"The raster lacks the model's {describe_bands(missing)}: give a raster that has them, "
             "or fit the model again on only the bands that both rasters have."
         )
     return [match for match in matches.values() if match]

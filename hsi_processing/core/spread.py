@@ -12,7 +12,7 @@ class Spread(Stored):
 
     stored_fields = {
         "mean": "mean",
-        "deviation": "deviation",
+        "deviation": "std",
         "whitening": "whitening",
         "axes": "axes",
         "noise": "noise",
@@ -21,7 +21,7 @@ class Spread(Stored):
     }
 
     mean: Pixels  # of each feature
-    deviation: Pixels  # the standard deviation of each feature, or 1 where it is constant
+    std: Pixels  # the standard deviation of each feature, or 1 where it is constant
     whitening: Pixels  # each of `axes` × (1 / √its variance − 1 / √noise)
     axes: Pixels  # n_features × n_components
     noise: float  # the variance in every direction that `axes` leave out

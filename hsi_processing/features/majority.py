@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Mask
 
 
-def majority(classes: Indices, radius: int) -> Indices:
+def majority_filter(classes: Indices, radius: int) -> Indices:
     """Gives each pixel of a map (rows × columns) the commonest class in the square around it.
 
     A tie keeps the pixel's own class, and −1 (no class) stays −1.

@@ -12,7 +12,7 @@ from ..core.executor import slices
 from ..core.sampling import random_keys
 from ..core.scene import Scene
 from ..numerics.eigen import largest_first, peak_signs
-from ..numerics.moments import Moments, divisor
+from ..numerics.moments import Moments, safe_divisor
 from .pca import count_components
 from .projection import Projection
 
@@ -28,7 +28,7 @@ class Noise(NamedTuple):
     """The statistics of a scene that MNF is fitted on."""
 
     signal: Moments  # of the pixels
-    pairs: int  # how many pairs of neighbours were measured
+    n_pairs: int  # how many pairs of neighbours were measured
     covariance: Vector  # half that of the differences between neighbours
 
 
@@ -58,7 +58,7 @@ def measure_noise(scene: Scene) -> Noise:
             moments = [reduce(Moments.merge, moments + part.moments)]
         n_pairs += part.n_pairs
         scatter += part.scatter
-    return Noise(signal=moments[0], pairs=n_pairs, covariance=scatter / (2 * max(n_pairs, 1)))
+    return Noise(signal=moments[0], n_pairs=n_pairs, covariance=scatter / (2 * max(n_pairs, 1)))
 
 
 def _sample_pairs(
@@ -104,9 +104,9 @@ def fit_mnf(noise: Noise, components: int) -> tuple[Projection, Vector]:
     """
     from scipy.linalg import eigh
 
-    if not noise.pairs:
+    if not noise.n_pairs:
         raise HsiError("No two valid pixels are neighbours, so noise cannot be measured: use PCA.")
-    std = divisor(noise.signal.deviation)
+    std = safe_divisor(noise.signal.std)
     std_products = np.outer(std, std)
     signal_covariance = noise.signal.covariance / std_products
     noise_covariance = noise.covariance / std_products

@@ -9,7 +9,7 @@ from ..core.arrays import Vector
 from ..core.block import Block
 from ..core.scene import Scene
 from ..numerics.distribution import Distribution, summarize_bands
-from ..numerics.moments import Moments, divisor
+from ..numerics.moments import Moments, safe_divisor
 from .scaling import Cosine, Normalization, Scaling
 
 
@@ -24,7 +24,7 @@ def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -
     if method == "trim":
         return _fit_trim(scene, ties, percentile)
     centre, scale = _centre_and_scale(scene, method)
-    unit = divisor(scale)
+    unit = safe_divisor(scale)
     return Scaling(method, ties, percentile, centre.astype(np.float32), unit.astype(np.float32))
 
 
@@ -35,7 +35,7 @@ def _fit_trim(scene: Scene, ties: str, percentile: float) -> Scaling:
         return band.values[0], band.quantile(percentile / 100)
 
     minimum, ceiling = np.transpose(summarize_bands(scene, minimum_and_ceiling))
-    unit = divisor(np.where(ceiling > 0, ceiling, -minimum))
+    unit = safe_divisor(np.where(ceiling > 0, ceiling, -minimum))
     return Scaling(
         "trim",
         ties,
@@ -67,10 +67,10 @@ def _centre_and_scale(scene: Scene, method: str) -> tuple[Vector, Vector]:
 
         centres, stds = np.transpose(summarize_bands(scene, centre_and_std))
         return centres, stds
-    moments = scene.reduce(lambda block: Moments.of_block(block, cross=False))
+    moments = scene.reduce(lambda block: Moments.of_block(block, covariances=False))
     if method == "l2":
         return zeros, np.sqrt(moments.scatter + moments.count * moments.mean**2)
-    return moments.mean, moments.deviation
+    return moments.mean, moments.std
 
 
 class _Extremes(NamedTuple):

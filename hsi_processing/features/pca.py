@@ -4,7 +4,7 @@ import numpy as np
 
 from ..core.arrays import Vector
 from ..numerics.eigen import principal_axes
-from ..numerics.moments import Moments, divisor
+from ..numerics.moments import Moments, safe_divisor
 from .projection import Projection
 
 MIN_COMPONENTS = 3  # when their number is chosen automatically: enough for a colour picture
@@ -21,7 +21,7 @@ def fit_pca(moments: Moments, components: int, standardize: bool) -> tuple[Proje
 
     With 0 `components`, Kaiser's rule keeps those whose eigenvalue lies above the mean.
     """
-    scale = divisor(moments.deviation) if standardize else np.ones(len(moments.mean))
+    scale = safe_divisor(moments.std) if standardize else np.ones(len(moments.mean))
     eigenvalues, axes = principal_axes(moments.covariance / np.outer(scale, scale))
     n_components = components or count_components(eigenvalues, threshold=eigenvalues.mean())
     axes = axes[:, :n_components] / scale[:, None]

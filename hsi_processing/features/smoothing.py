@@ -16,7 +16,7 @@ from ..core.arrays import Image, Indices, Mask, Pixels, Vector
 from ..core.scene import Scene
 from ..core.stage import SpatialTransform
 from ..numerics.jit import kernel
-from ..numerics.moments import divisor
+from ..numerics.moments import safe_divisor
 
 # Each scale smooths the one before it further, with a pass along rows and columns for each step.
 SCALES = {"": (), "fine": (1,), "medium": (2, 4), "coarse": (8, 1, 2, 4, 8)}
@@ -120,7 +120,7 @@ def fit_guide(scene: Scene, positions: Indices, weights: Pixels | None = None) -
         return np.ones(scene.n_features, np.float32)
     if weights is None:
         rms_change = np.sqrt((changes**2).mean(axis=0))
-        weights = 1 / divisor(rms_change)
+        weights = 1 / safe_divisor(rms_change)
     norms = np.linalg.norm(changes * weights, axis=1)
     return np.asarray(weights / _typical_change(norms), np.float32)
 

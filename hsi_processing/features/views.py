@@ -116,7 +116,7 @@ def fit_bases(scene: Scene, sample_positions: Indices) -> Bases:
     noise = measure_noise(scene)
     most_pca = min(MAX_PCA_COMPONENTS, scene.n_features)
     pca, pca_variances = fit_pca(noise.signal, most_pca, standardize=True)
-    if noise.pairs >= MIN_NOISE_PAIRS * scene.n_features:
+    if noise.n_pairs >= MIN_NOISE_PAIRS * scene.n_features:
         mnf, mnf_variances = fit_mnf(noise, min(MAX_MNF_COMPONENTS, scene.n_features))
     else:
         mnf, mnf_variances = pca, pca_variances

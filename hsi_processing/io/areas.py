@@ -16,7 +16,7 @@ M2_PER_HECTARE = 1e4
 def pixel_hectares(grid: Grid) -> Callable[[Box], NDArray[np.float64]] | None:
     """A function that gives the area of each pixel of a box; None where the grid has no CRS."""
     crs = grid.crs
-    if not (grid.is_placed and crs and (crs.is_projected or crs.is_geographic)):
+    if not (grid.is_georeferenced and crs and (crs.is_projected or crs.is_geographic)):
         return None
     lattice = _true_areas(grid)
     if crs.is_projected and grid.transform:

@@ -27,9 +27,9 @@ INT32 = np.iinfo(np.int32)
 
 def open_map(source: Any, grid: Grid | None = None) -> Overlay:
     raster = Overlay(source, grid)
-    if raster.band_count > 1:
+    if raster.n_bands > 1:
         raise HsiError(
-            f"{raster.title} has {raster.band_count} bands, so it is not a class map: give a map."
+            f"{raster.title} has {raster.n_bands} bands, so it is not a class map: give a map."
         )
     return raster
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..core.bands import Band, describe
+from ..core.bands import Band, describe_bands
 from ..core.block import Block, Box, scaled, take_pixels
 from ..core.errors import HsiError
 from ..core.executor import on_threads
@@ -76,15 +76,16 @@ class Cube(BlockSource):
             unusable = self.survey.empty_bands(bands)
         if unusable:
             raise HsiError(
-                f"The model needs {describe(unusable)} of {self.title}, which is empty or flagged "
-                "bad there: fit the model again with BANDS set to those that both scenes have."
+                f"The model needs {describe_bands(unusable)} of {self.title}, which is empty or "
+                "flagged bad there: fit the model again with BANDS set to those that both scenes "
+                "have."
             )
         return self._require_pixels()
 
     def _note_left_out(self, bands: list[Band], reason: str) -> None:
         if bands:
             self.left_out[reason] = bands
-            log.info("Left out %s: %s.", describe(bands), reason)
+            log.info("Left out %s: %s.", describe_bands(bands), reason)
 
     def _without(self, bands: list[Band], dropped: list[Band], reason: str) -> list[Band]:
         """`bands` less those `dropped`, of which the user is told. Some must remain."""
@@ -131,11 +132,11 @@ class Cube(BlockSource):
 
     def _require_pixels(self) -> "Cube":
         """Tells the user what the survey found, and refuses a cube with no valid pixel."""
-        if self.survey.fill_count:
+        if self.survey.n_fill:
             log.warning(
                 "Left out %s pixels of undeclared fill: they have the value %s in every band, "
                 "which reaches the edge of the raster.",
-                f"{self.survey.fill_count:,}",
+                f"{self.survey.n_fill:,}",
                 " or ".join(f"{value:g}" for value in self._fill_values[:MAX_FILL_VALUES_NAMED]),
             )
         if not self.n_pixels:

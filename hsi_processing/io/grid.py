@@ -73,7 +73,7 @@ class Grid(Stored):
         return CRS.from_wkt(self.wkt) if self.wkt else None
 
     @property
-    def is_placed(self) -> bool:
+    def is_georeferenced(self) -> bool:
         """Whether the raster is georeferenced: by a transform, GCPs or RPCs."""
         return bool(self.coefficients or self.gcps or self.rpcs)
 

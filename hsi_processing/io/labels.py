@@ -18,10 +18,15 @@ from .class_map import class_values, read_boxes
 from .class_table import read_class_table
 from .grid import Grid
 from .overlay import Overlay
-from .vectors import is_vector, positions_of, read_features
+from .vectors import is_vector, positions_of, read_geometries
 
 Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
-NOT_FIELDS = ("fid", "hsi_row", "_shape", "_feature")  # row numbers, and what `read_features` adds
+NOT_FIELDS = (
+    "fid",
+    "hsi_row",
+    "_shape",
+    "_feature",
+)  # row numbers, and what `read_geometries` adds
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class LabelSource:
 
     def read(self, grid: Grid) -> Labels:
         if is_vector(self.source):
-            labels = _from_features(read_features(self.source, grid), grid, self.field)
+            labels = _from_features(read_geometries(self.source, grid), grid, self.field)
         else:
             labels = _from_raster(Overlay(self.source, grid), self.zero_is_class)
         if not len(labels):
@@ -61,9 +66,9 @@ def _styled(labels: Labels, symbology: Symbology) -> Legend:
 
 
 def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
-    if raster.band_count > 1:
+    if raster.n_bands > 1:
         raise HsiError(
-            f"{raster.title} has {raster.band_count} bands, so it is not a raster of labels: "
+            f"{raster.title} has {raster.n_bands} bands, so it is not a raster of labels: "
             "give one with a single band of class ids."
         )
     positions = []

@@ -25,14 +25,16 @@ def covered_pixels(boxes: Iterable[Box]) -> int:
     return sum(box.height * box.width for box in boxes)
 
 
-def plan_boxes(shape: tuple[int, int], tile: tuple[int, int], width: int, halo: int) -> list[Box]:
+def plan_boxes(
+    shape: tuple[int, int], tile: tuple[int, int], n_features: int, halo: int
+) -> list[Box]:
     """Cuts a raster of `shape` into boxes, in row order.
 
-    They are sized for work on `width` features with a margin of `halo` pixels, in a file whose own
-    blocks have the shape `tile`.
+    They are sized for work on `n_features` features with a margin of `halo` pixels, in a file whose
+    own blocks have the shape `tile`.
     """
     n_rows, n_columns = shape
-    box_height, box_width = _box_shape(shape, tile, _affordable_pixels(width), halo)
+    box_height, box_width = _box_shape(shape, tile, _affordable_pixels(n_features), halo)
     return [
         Box(row, column, min(box_height, n_rows - row), min(box_width, n_columns - column))
         for row in range(0, n_rows, box_height)

@@ -9,14 +9,14 @@ from ..core.block import Box
 from ..core.errors import HsiError
 from .grid import Grid
 from .overlay import Overlay
-from .vectors import covered, is_vector, read_features
+from .vectors import covered, is_vector, read_geometries
 
 
 def open_mask(source: Any, grid: Grid) -> Callable[[Box], Mask]:
     """A function that tells which pixels of a box of `grid` lie inside the mask."""
     if not is_vector(source):
         return partial(_not_zero, Overlay(source, grid))
-    shapes = read_features(source, grid)["_shape"].to_numpy()
+    shapes = read_geometries(source, grid)["_shape"].to_numpy()
     if not len(shapes):
         raise HsiError("MASK has no features: draw polygons in it, or leave it out.")
     return partial(covered, shapes)

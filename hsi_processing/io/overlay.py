@@ -31,7 +31,7 @@ class Overlay:
             self.name = dataset.name
             self.own_grid = Grid.of(dataset)
             self.tags = Tags.from_gdal(dataset.tags())
-            self.band_count = dataset.count
+            self.n_bands = dataset.count
             self._validity = OverlayValidity(dataset)
         self.grid = grid or self.own_grid
         self.title = Path(self.name).name

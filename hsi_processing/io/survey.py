@@ -72,16 +72,16 @@ class Survey:
         return self
 
     @property
-    def fill_count(self) -> int:
+    def n_fill(self) -> int:
         return sum(self.n_flat[value] for value in self.fill_values)
 
     @property
     def n_valid(self) -> int:
-        return self.n_complete - self.fill_count
+        return self.n_complete - self.n_fill
 
     def empty_bands(self, bands: Sequence[Band]) -> list[Band]:
         """Those of the surveyed `bands` that are missing in most pixels."""
-        return mostly_missing(bands, self.n_missing, self.n_with_data - self.fill_count)
+        return mostly_missing(bands, self.n_missing, self.n_with_data - self.n_fill)
 
 
 def _draw(block: Block, usable: Mask, shape: tuple[int, int]) -> Sample:

@@ -34,7 +34,9 @@ class TrainingRecord:
             return True
         if self.scene and scene and self.scene != scene:
             return False
-        return self.grid.shape == grid.shape or (self.grid.is_placed and grid.is_placed)
+        return self.grid.shape == grid.shape or (
+            self.grid.is_georeferenced and grid.is_georeferenced
+        )
 
     def on(self, grid: Grid) -> Indices:
         positions = self.grid.positions_on(grid, self.positions)

@@ -38,7 +38,7 @@ def is_vector(source: Any) -> bool:
     return path.suffix.lower() in VECTOR_SUFFIXES and not can_open(raster_name(path))
 
 
-def read_features(source: Any, grid: Grid) -> Any:
+def read_geometries(source: Any, grid: Grid) -> Any:
     """Reads a vector layer as a DataFrame with a row for each part of each feature.
 
     Beside the layer's fields, `_shape` is the part as a valid geometry in the grid's pixel
@@ -71,7 +71,7 @@ def _in_pixels(frame: Any, grid: Grid) -> NDArray[Any]:
         return shapes
     # QGIS draws a raster without georeferencing below the x axis, and features drawn on it too.
     _, y_min, _, y_max = frame.total_bounds
-    is_flipped = not grid.is_placed and y_min + y_max < 0
+    is_flipped = not grid.is_georeferenced and y_min + y_max < 0
 
     def to_pixels(xy: NDArray[np.float64]) -> NDArray[np.float64]:
         x, y = xy.T

@@ -69,7 +69,7 @@ class Trial:
 class Choice:
     trials: list[Trial]
     best: Trial
-    square: int  # the side of the squares that were held out
+    square_side: int  # the side of the squares that were held out
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class AutomaticLearner(Learner[AutomaticFit]):
 
         trials = [trial for found in on_threads(try_candidate, CANDIDATES) for trial in found]
         best = max(trials, key=lambda trial: trial.merit)
-        return Choice(trials, best, square=held_out.side)
+        return Choice(trials, best, square_side=held_out.side)
 
     def _fit_predictor(self, trial: Trial, examples: Examples[Targets]) -> Predictor:
         task = task_of(examples.targets)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels, Vector
 from ..core.targets import Labels, Measurements, Targets
-from ..numerics.moments import divisor
+from ..numerics.moments import safe_divisor
 
 MARGIN_SOFTNESS = 0.1  # near misses and near hits count in part, which steadies a choice
 
@@ -81,7 +81,7 @@ class Regression(_Task):
 
     values: Pixels  # pixels × quantities, as measured
     mean: Vector
-    deviation: Vector  # 0 for a constant quantity
+    std: Vector  # 0 for a constant quantity
 
     @property
     def matrix(self) -> Pixels:
@@ -105,12 +105,12 @@ class Regression(_Task):
 
     def in_measured_units(self, weights: Pixels, bias: Pixels) -> tuple[Pixels, Pixels]:
         """Rescales a last layer (inputs × quantities) to put out values in place of z-scores."""
-        new_weights = weights * self.deviation
-        new_bias = bias * self.deviation + self.mean
+        new_weights = weights * self.std
+        new_bias = bias * self.std + self.mean
         return new_weights.astype(np.float32), new_bias.astype(np.float32)
 
     def _standardized(self, values: Pixels) -> Pixels:
-        return ((values - self.mean) / divisor(self.deviation)).astype(np.float32)
+        return ((values - self.mean) / safe_divisor(self.std)).astype(np.float32)
 
 
 Task = Classification | Regression

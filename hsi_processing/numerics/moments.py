@@ -21,8 +21,8 @@ class Moments:
     scatter: Vector  # summed products of centred values: a matrix, or only its diagonal
 
     @staticmethod
-    def of(pixels: Pixels, cross: bool = True) -> "Moments":
-        """The moments of n_pixels × n_features. Without `cross`, variances but no covariances."""
+    def of(pixels: Pixels, covariances: bool = True) -> "Moments":
+        """The moments of n_pixels × n_features. Without `covariances`, only variances."""
         n_pixels = len(pixels)
         # Products are summed in float32, for speed, and so about a point near the mean. That point
         # is a median, which leaves a constant band with exactly no variance.
@@ -31,16 +31,16 @@ class Moments:
         centred = pixels - centre
         sums = np.ones(n_pixels, np.float32) @ centred
         shift = sums.astype(np.float64) / n_pixels  # from the centre to the mean
-        if cross:
+        if covariances:
             scatter = centred.T @ centred - n_pixels * np.outer(shift, shift)
         else:
             scatter = np.einsum("ij,ij->j", centred, centred) - n_pixels * shift**2
         return Moments(n_pixels, centre + shift, scatter)
 
     @staticmethod
-    def of_block(block: Block, cross: bool = True) -> "Moments":
+    def of_block(block: Block, covariances: bool = True) -> "Moments":
         """The moments of a block's valid pixels, taken chunk by chunk."""
-        return reduce(Moments.merge, (Moments.of(chunk, cross) for chunk in block.chunks()))
+        return reduce(Moments.merge, (Moments.of(chunk, covariances) for chunk in block.chunks()))
 
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of pixels together, by Chan's pairwise update."""
@@ -56,13 +56,13 @@ class Moments:
         return self.scatter / max(self.count - 1, 1)
 
     @property
-    def deviation(self) -> Vector:
+    def std(self) -> Vector:
         """The sample standard deviation (n − 1) of each feature."""
         variance = self.covariance.diagonal() if self.scatter.ndim == 2 else self.covariance
         return np.sqrt(np.maximum(variance, 0))
 
 
-def divisor(scale: Vector) -> Vector:
+def safe_divisor(scale: Vector) -> Vector:
     """`scale`, with 1 for constant features, so that dividing by it gives finite values."""
     return np.where(scale > 0, scale, 1.0)
 

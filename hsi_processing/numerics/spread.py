@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..core.arrays import Pixels
 from ..core.spread import Spread
 from .eigen import principal_axes
-from .moments import Moments, divisor
+from .moments import Moments, safe_divisor
 
 MAX_COMPONENTS = 16  # principal axes that are kept, so that a model holds no full covariance
 MIN_NOISE_VARIANCE = 1e-6  # of standardized bands: keeps distances finite in a noise-free scene
@@ -38,7 +38,7 @@ class Comparison(NamedTuple):
 def fit_spread(pixels: Pixels) -> Spread:
     """Fits probabilistic PCA to pixels (n_pixels × n_features), and a limit that holds most."""
     moments = Moments.of(pixels)
-    std = divisor(moments.deviation)
+    std = safe_divisor(moments.std)
     eigenvalues, axes = principal_axes(moments.covariance / np.outer(std, std))
     n_components = min(MAX_COMPONENTS, len(eigenvalues) - 1)
     noise_variance = float(max(eigenvalues[n_components:].mean(), MIN_NOISE_VARIANCE))
@@ -47,7 +47,7 @@ def fit_spread(pixels: Pixels) -> Spread:
     whitening = axes * (variances**-0.5 - noise_variance**-0.5)
     unlimited = Spread(
         mean=moments.mean.astype(np.float32),
-        deviation=std.astype(np.float32),
+        std=std.astype(np.float32),
         whitening=whitening.astype(np.float32),
         axes=axes.astype(np.float32),
         noise=noise_variance,
@@ -86,7 +86,7 @@ def _common_gain(spread: Spread, whitened: NDArray[np.float64]) -> float | None:
 
 def _whiten(spread: Spread, centred: Pixels) -> NDArray[np.float64]:
     """Centred pixels in coordinates where their length is their Mahalanobis distance."""
-    standardized = centred.astype(np.float64) / spread.deviation
+    standardized = centred.astype(np.float64) / spread.std
     return standardized * spread.noise**-0.5 + (standardized @ spread.whitening) @ spread.axes.T
 
 

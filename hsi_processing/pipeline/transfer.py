@@ -11,7 +11,7 @@ from ..core.stage import FeatureStage
 from ..features.normalization import fit_normalization
 from ..features.scaling import Cosine, Normalization, Scaling
 from ..io.cube import Cube
-from ..numerics.moments import Moments, divisor
+from ..numerics.moments import Moments, safe_divisor
 from ..numerics.spread import compare_with
 
 NOTEWORTHY_SHARE = 0.1  # of unfamiliar pixels; parts of the training scene itself stay far below
@@ -68,8 +68,8 @@ def refit(
 
 
 def _moment_matching(pixels: Pixels, spread: Spread) -> Scaling:
-    moments = Moments.of(pixels, cross=False)
-    unit = divisor(moments.deviation) / spread.deviation
+    moments = Moments.of(pixels, covariances=False)
+    unit = safe_divisor(moments.std) / spread.std
     centre = moments.mean - spread.mean * unit
     return Scaling(
         method="none",

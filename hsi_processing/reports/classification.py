@@ -49,8 +49,8 @@ def classification_report(
                     [trial.description[0].upper() + trial.description[1:], percent(trial.accuracy)]
                     for trial in trials
                 ],
-                f"With squares of {choice.square} pixels held out in turn. These figures made the "
-                "choice, by the margins behind them, so they are no test.",
+                f"With squares of {choice.square_side} pixels held out in turn. These figures "
+                "made the choice, by the margins behind them, so they are no test.",
             ),
         ],
         notes=[

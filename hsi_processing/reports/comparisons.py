@@ -46,7 +46,7 @@ def maps_report(
         headline,
         [
             *(
-                Score(title, percent(oa.value), f"95% interval {parts.span(oa)}")
+                Score(title, percent(oa.value), f"95% interval {parts.interval_text(oa)}")
                 for title, oa in zip(titles, accuracies, strict=True)
             ),
             Score("McNemar's p", f"{test.p_value:.2g}", "pixels as independent"),
@@ -112,7 +112,7 @@ def classifiers_report(
         [
             [
                 title,
-                parts.with_span(scores.overall),
+                parts.with_interval(scores.overall),
                 percent(scores.average.value),
                 f"{scores.kappa.value:.3f}",
                 f"{seconds:.1f}",

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core.arrays import Image, Vector
-from ..core.bands import Band, describe
+from ..core.bands import Band, describe_bands
 from ..features.mnf import Noise
-from ..numerics.moments import divisor
+from ..numerics.moments import safe_divisor
 from . import figures, parts
 from .page import Picture, Report, Score, Table
 
@@ -44,25 +44,25 @@ def inspection_report(
             Table("The raster", ["", ""], list(facts.items())),
         ],
     )
-    if noise.pairs:
+    if noise.n_pairs:
         report.pictures.append(_signal_to_noise(bands, noise))
     if noisy := _noisy_bands(bands, noise):
         report.warnings.append(
-            f"Little but noise, or a constant, is in {describe(noisy)}. BANDS can leave such bands "
-            "out."
+            f"Little but noise, or a constant, is in {describe_bands(noisy)}. BANDS can leave "
+            "such bands out."
         )
     return report
 
 
 def _quick_look(image: Image, shown: list[Band]) -> Picture:
     png = figures.images({"": parts.stretched(image)})
-    names = ", ".join(describe([band]) for band in shown)
+    names = ", ".join(describe_bands([band]) for band in shown)
     return Picture("Quick look", png, f"Red, green and blue show {names}.")
 
 
 def _mean_spectrum(bands: Sequence[Band], noise: Noise) -> Picture:
     mean = noise.signal.mean
-    deviation = noise.signal.deviation
+    deviation = noise.signal.std
     png = figures.spectra(
         *parts.band_axis(bands),
         curves=[mean - deviation, mean + deviation, mean],
@@ -77,14 +77,14 @@ def _noise_deviation(noise: Noise) -> Vector:
 
 
 def _signal_to_noise(bands: Sequence[Band], noise: Noise) -> Picture:
-    ratios = np.abs(noise.signal.mean) / divisor(_noise_deviation(noise))
+    ratios = np.abs(noise.signal.mean) / safe_divisor(_noise_deviation(noise))
     png = figures.spectra(*parts.band_axis(bands), [ratios], [figures.BLUE], "Mean over noise")
     caption = "Noise is measured between neighbouring pixels, so it includes fine texture."
     return Picture("Signal-to-noise ratio", png, caption)
 
 
 def _noisy_bands(bands: Sequence[Band], noise: Noise) -> list[Band]:
-    if noise.pairs <= MIN_PAIRS:
+    if noise.n_pairs <= MIN_PAIRS:
         return []
-    is_noisy = noise.signal.deviation <= NOISY * _noise_deviation(noise)
+    is_noisy = noise.signal.std <= NOISY * _noise_deviation(noise)
     return [band for band, noisy in zip(bands, is_noisy, strict=True) if noisy]

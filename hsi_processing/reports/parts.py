@@ -47,16 +47,16 @@ def mean_spectra(
     return Picture("Mean spectra", png, key=key_of(legend))
 
 
-def span(estimate: Estimate) -> str:
+def interval_text(estimate: Estimate) -> str:
     """An interval in percent, such as "81.0 to 86.5", or "" if it is not known."""
     if np.isnan(estimate.low):
         return ""
     return f"{100 * estimate.low:.1f} to {100 * estimate.high:.1f}"
 
 
-def with_span(estimate: Estimate) -> str:
+def with_interval(estimate: Estimate) -> str:
     """A share and its interval, such as "84.0% (81.0 to 86.5)"."""
-    interval = span(estimate)
+    interval = interval_text(estimate)
     return f"{percent(estimate.value)} ({interval})" if interval else percent(estimate.value)
 
 
@@ -70,8 +70,16 @@ def headline_scores(scores: Scores) -> list[Score]:
     kappa_value = "–" if np.isnan(kappa.value) else f"{kappa.value:.3f}"
     kappa_span = "" if np.isnan(kappa.low) else f"{kappa.low:.3f} to {kappa.high:.3f}"
     return [
-        Score("Overall accuracy", percent(scores.overall.value), interval(span(scores.overall))),
-        Score("Average accuracy", percent(scores.average.value), interval(span(scores.average))),
+        Score(
+            "Overall accuracy",
+            percent(scores.overall.value),
+            interval(interval_text(scores.overall)),
+        ),
+        Score(
+            "Average accuracy",
+            percent(scores.average.value),
+            interval(interval_text(scores.average)),
+        ),
         Score("Kappa", kappa_value, interval(kappa_span)),
     ]
 
@@ -88,7 +96,7 @@ def class_table(scores: Scores, counts: Indices, legend: Legend) -> Table:
     """The scores of each class. `counts` is the confusion matrix of the reference pixels."""
     by_class = zip(scores.users, scores.producers, scores.f1, scores.iou, strict=True)
     rows = [
-        [name, f"{n_pixels:,}", *map(with_span, estimates)]
+        [name, f"{n_pixels:,}", *map(with_interval, estimates)]
         for name, n_pixels, estimates in zip(
             legend.names, counts.sum(axis=0), by_class, strict=True
         )

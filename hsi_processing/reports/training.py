@@ -62,15 +62,15 @@ def cnn_report(
     )
     loss, accuracy, validation_loss, validation_accuracy = np.transpose(history.epochs)
     panels = {"Loss": {"Training": loss}, "Accuracy": {"Training": accuracy}}
-    report.scores.append(Score("Epoch kept", str(history.kept), f"of {len(loss)}"))
+    report.scores.append(Score("Epoch kept", str(history.best_epoch), f"of {len(loss)}"))
     if np.isnan(validation_loss).all():
         caption = "There were too few pixels to hold any back for validation."
     else:
         caption = f"The validation score {NOT_A_TEST}"
         panels["Loss"]["Validation"] = validation_loss
         panels["Accuracy"]["Validation"] = validation_accuracy
-        kept_accuracy = percent(validation_accuracy[history.kept - 1])
+        kept_accuracy = percent(validation_accuracy[history.best_epoch - 1])
         report.scores.append(Score("Validation accuracy", kept_accuracy, "on pixels held back"))
-    png = figures.curves(np.arange(1, len(loss) + 1), "Epoch", panels, history.kept)
+    png = figures.curves(np.arange(1, len(loss) + 1), "Epoch", panels, history.best_epoch)
     report.pictures.insert(0, Picture("Learning curves", png, caption))
     return report

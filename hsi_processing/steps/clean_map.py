@@ -14,7 +14,7 @@ from ..core.legend import Legend
 from ..declaring import kinds
 from ..declaring.common import MAP, MapInput, OutputPath, UnusedScheduler
 from ..declaring.types import PENDING, RasterSource
-from ..features.majority import majority
+from ..features.majority import majority_filter
 from ..io.class_map import class_values, create_class_map, open_map, read_boxes, strips
 from ..io.class_table import read_class_table
 from ..io.in_memory import Raster
@@ -74,10 +74,9 @@ def clean_map(
     path = cast(Path, output)  # the only output, so there always is a draft
     raster = open_map(input)
     certainty = None if confidence is None else Overlay(confidence, raster.grid)
-    if certainty and certainty.band_count > 1:
+    if certainty and certainty.n_bands > 1:
         raise HsiError(
-            f"CONFIDENCE has {certainty.band_count} bands: give the confidence, not the "
-            "probabilities."
+            f"CONFIDENCE has {certainty.n_bands} bands: give the confidence, not the probabilities."
         )
     legend = _legend_of(raster)
 
@@ -87,7 +86,7 @@ def clean_map(
         classes = np.where(block.mask, -1, np.searchsorted(legend.ids, block.data))
         if certainty:
             classes[certainty.read(wider).filled(0) < threshold] = -1
-        return box, majority(classes, radius)[box.within(wider)]
+        return box, majority_filter(classes, radius)[box.within(wider)]
 
     with create_class_map(path, raster.grid, legend, stamped(raster.tags)) as writer:
         for box, classes in on_threads(cleaned, strips(raster.grid)):

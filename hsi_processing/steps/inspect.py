@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from ..core.bands import describe, ranges, wavelengths_of
+from ..core.bands import describe_bands, format_ranges, wavelengths_of
 from ..core.display import COMPONENT_NAMES, colour_bands
 from ..core.runtime import phase
 from ..core.scene import Scene
@@ -65,7 +65,7 @@ def inspect(
             _left_out(cube),
         )
         write_report(report, page)
-    band_list = ranges(band.number for band in cube.used)
+    band_list = format_ranges(band.number for band in cube.used)
     return Inspection(good_bands=cube.n_features, valid_pixels=cube.n_pixels, band_list=band_list)
 
 
@@ -89,8 +89,8 @@ def _facts(cube: Cube) -> dict[str, str]:
 
 
 def _left_out(cube: Cube) -> list[list[str]]:
-    rows = [[describe(bands).capitalize(), reason] for reason, bands in cube.left_out.items()]
-    n_fill = cube.survey.fill_count
+    rows = [[describe_bands(bands).capitalize(), reason] for reason, bands in cube.left_out.items()]
+    n_fill = cube.survey.n_fill
     n_invalid = cube.grid.height * cube.grid.width - cube.n_pixels - n_fill
     if n_fill:
         rows.append([f"{n_fill:,} pixels", "undeclared fill: one value in every band"])

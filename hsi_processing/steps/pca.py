@@ -20,7 +20,7 @@ from ..declaring.common import (
     Standardize,
 )
 from ..features.pca import fit_pca
-from ..numerics.moments import Moments, divisor
+from ..numerics.moments import Moments, safe_divisor
 from ..pipeline.call import step
 from ..pipeline.components import Components, require_bands, save_components
 from ..pipeline.inputs import open_input
@@ -70,7 +70,7 @@ def pca(
     projection, eigenvalues = fit_pca(moments, components, standardize)
     share = eigenvalues[: projection.n_outputs].sum() / (eigenvalues.sum() or 1)
     log.info("%d components hold %.1f%% of the variance.", projection.n_outputs, 100 * share)
-    scale = divisor(moments.deviation) if standardize else np.ones(source.cube.n_features)
+    scale = safe_divisor(moments.std) if standardize else np.ones(source.cube.n_features)
     return save_components(
         source, projection, eigenvalues, scale, output=output, model=model, report=report
     )

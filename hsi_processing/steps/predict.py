@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from ..core.bands import Band, describe, wavelengths_of
+from ..core.bands import Band, describe_bands, wavelengths_of
 from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
@@ -127,7 +127,9 @@ def _entry(chain: Chain, cube: Cube, bands: str | None) -> tuple[int, list[Band]
     chosen = choose_bands(bands or "", cube.bands)
     n_done, needed = chain.entry(cube.bands if len(cube.bands) == chain.band_total else chosen)
     if barred := sorted(set(needed) - set(chosen), key=needed.index):
-        raise HsiError(f"The model needs {describe(barred)}, which BANDS leaves out: clear BANDS.")
+        raise HsiError(
+            f"The model needs {describe_bands(barred)}, which BANDS leaves out: clear BANDS."
+        )
     return n_done, needed
 
 

@@ -100,4 +100,4 @@ def train_cnn(
             source.cube.used, examples.pixels, targets.classes, targets.legend, fit.history
         )
         write_report(report, page)
-    return TrainedCnn(epoch=fit.history.kept, model=fitted)
+    return TrainedCnn(epoch=fit.history.best_epoch, model=fitted)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rasters import quadrants, read, write
 
 import hsi_processing as hsi
-from hsi_processing.features.majority import majority
+from hsi_processing.features.majority import majority_filter
 from hsi_processing.steps.spatial_features import SCALE_WEIGHTS
 
 
@@ -47,7 +47,7 @@ def test_spatial_features_chain_into_a_model_for_raw_cubes(sample):
 @given(st.integers(0, 3), st.integers(1, 9), st.integers(1, 9))
 def test_majority_agrees_with_counting_each_window(radius, height, width):
     classes = np.random.default_rng(height * width).integers(-1, 3, (height, width))
-    for (row, column), chosen in np.ndenumerate(majority(classes, radius)):
+    for (row, column), chosen in np.ndenumerate(majority_filter(classes, radius)):
         window = classes[
             max(row - radius, 0) : row + radius + 1, max(column - radius, 0) : column + radius + 1
         ]

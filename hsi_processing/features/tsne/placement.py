@@ -10,7 +10,7 @@ from ...core.errors import HsiError
 from ...core.process_state import one_blas_thread
 from ...core.stage import Transform
 from ...numerics.eigen import principal_axes
-from ...numerics.moments import Moments, divisor
+from ...numerics.moments import Moments, safe_divisor
 from ...numerics.neighbours import NeighbourIndex
 from .affinities import TINY
 from .descent import embed
@@ -102,7 +102,7 @@ def fit_tsne(
 def _fit_rotation(pixels: Pixels, standardize: bool) -> tuple[Pixels, Pixels]:
     """The mean and all principal axes, scaled so that no feature's variance exceeds 1."""
     moments = Moments.of(pixels)
-    std = moments.deviation
-    scale = divisor(std if standardize else np.full_like(std, std.max()))
+    std = moments.std
+    scale = safe_divisor(std if standardize else np.full_like(std, std.max()))
     _, axes = principal_axes(moments.covariance / np.outer(scale, scale))
     return moments.mean.astype(np.float32), (axes / scale[:, None]).astype(np.float32)

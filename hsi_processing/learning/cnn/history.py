@@ -14,4 +14,4 @@ class Epoch(NamedTuple):
 
 class History(NamedTuple):
     epochs: list[Epoch]
-    kept: int  # the epoch whose weights the model has, from 1
+    best_epoch: int  # the epoch whose weights the model has, from 1

@@ -35,7 +35,7 @@ class CnnLearner(Learner[CnnFit]):
         task = task_of(examples.targets)
         training = Training(task, recipe=self.recipe, device=self.device, seed=self.seed)
         network, history = training.run(examples.pixels, is_validation, self.epochs)
-        log.info("Kept the weights of epoch %d of %d.", history.kept, len(history.epochs))
+        log.info("Kept the weights of epoch %d of %d.", history.best_epoch, len(history.epochs))
         return CnnFit(self.features, _predictor(network, task), history)
 
 

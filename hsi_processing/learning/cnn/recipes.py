@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ...core.arrays import Pixels, Vector
-from ...numerics.moments import Moments, divisor
+from ...numerics.moments import Moments, safe_divisor
 
 EPSILON = 1e-12  # keeps a zero gradient from being divided by zero
 # Muon's Newton-Schulz iteration, which maps a singular value s to a s + b s³ + c s⁵.
@@ -58,7 +58,7 @@ class Paper(Recipe):
         """Scales each band to run from −1 to 1."""
         low = pixels.min(axis=0).astype(np.float64)
         high = pixels.max(axis=0).astype(np.float64)
-        return (low + high) / 2, divisor((high - low) / 2)
+        return (low + high) / 2, safe_divisor((high - low) / 2)
 
     def initial_weights(self, shape: tuple[int, ...], generator: torch.Generator) -> Tensor:
         weights = torch.empty(shape)
@@ -100,7 +100,7 @@ class Tuned(Recipe):
     def centre_and_unit(self, pixels: Pixels) -> tuple[Vector, Vector]:
         """Z-scores, scaled down for noisy bands: those that the others predict worse than most."""
         moments = Moments.of(pixels)
-        deviation = divisor(moments.deviation)
+        deviation = safe_divisor(moments.std)
         correlation = moments.covariance / np.outer(deviation, deviation)
         precision = np.linalg.inv(correlation + self.JITTER * np.eye(len(deviation)))
         residuals = np.abs(precision.diagonal()) ** -0.5

@@ -87,7 +87,7 @@ class Training:
             progress((epoch + 1) / n_epochs)
             if epoch - best_epoch >= patience:
                 break
-        return best_weights, History(epochs, kept=best_epoch + 1)
+        return best_weights, History(epochs, best_epoch=best_epoch + 1)
 
     def _initial_weights(self, n_bands: int) -> list[Tensor]:
         shapes = Layout.of(n_bands).weight_shapes(self._objective.n_outputs)
