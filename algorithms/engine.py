@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-import shutil
 import signal
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProcessingException
 
-from ..hsi_processing.core.protocol import EVENT_PREFIX, PARTIAL_PREFIX
+from ..hsi_processing.core.protocol import EVENT_PREFIX
+from ..hsi_processing.io.drafts import clear_abandoned
 from .interpreter import engine_command, find_interpreter
 from .layers import copy_with_gdal
 from .parameters import Request
@@ -84,8 +84,7 @@ def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
     if process.returncode:  # a killed engine cannot remove its unfinished files itself
         for output in request.algorithm.destinationParameterDefinitions():
             if path := request.arguments.get(output.name().lower()):
-                for folder in Path(path).parent.glob(f"{PARTIAL_PREFIX}{process.pid}-*"):
-                    shutil.rmtree(folder, ignore_errors=True)
+                clear_abandoned(Path(path).parent)
     return outcome | {"status": process.returncode}
 
 

@@ -81,20 +81,6 @@ def can_open(name: str) -> bool:
     return True
 
 
-def files_of(source: Any) -> list[Path]:
-    """The files that hold a raster's pixels and header, or the path itself for anything else."""
-    if not isinstance(source, str | os.PathLike | rasterio.io.DatasetReaderBase):
-        return []
-    name = str(getattr(source, "name", source) if hasattr(source, "read") else source)
-    files = [name.split("|")[0]]
-    try:
-        with open_raster(source) as dataset:
-            files += dataset.files
-    except HsiError:
-        pass  # a vector layer or a model; if neither, the step itself will say so
-    return [path for path in map(Path, files) if path.is_file()]
-
-
 def unreadable(name: str, error: Exception) -> HsiError:
     """The error to raise for a raster that opens, but whose pixels cannot be read."""
     return HsiError(

@@ -1,5 +1,6 @@
 """LABELS: polygons, points or a raster, as the labelled pixels of a grid."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -59,10 +60,22 @@ def _styled(labels: Labels, symbology: Symbology) -> Legend:
     colours = list(legend.colours)
     for index, value in enumerate(legend.names if labels.is_text else legend.ids):
         name, colour = styles.get(name_key(str(value)), ("", ""))
-        colours[index] = colour or colours[index]
+        if colour:
+            colours[index] = _as_hex(colour)
         if not labels.is_text and name not in ("", str(value)):
             names[index] = name
     return Legend(legend.ids, names, colours)
+
+
+def _as_hex(colour: str) -> str:
+    if re.fullmatch("#[0-9a-f]{6}", str(colour)):  # as QGIS gives them: this spares an import
+        return colour
+    from matplotlib.colors import to_hex
+
+    try:
+        return to_hex(colour)
+    except ValueError:
+        raise HsiError(f"“{colour}” is no colour: give a name such as red, or #rrggbb.") from None
 
 
 def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:

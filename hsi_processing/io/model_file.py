@@ -171,6 +171,15 @@ def stage_file(raster: str | Path) -> Path:
     return Path(f"{raster}.hsimodel")
 
 
+def is_stage_file(path: Path) -> bool:
+    """Whether a file is a model of features only."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return json.loads(archive.read("model.json"))["legend"] is None
+    except DAMAGE:
+        return False
+
+
 def attach_chain(raster: Path, chain: Chain) -> str | None:
     """The stages that make a raster, as the text of its tag. Too many go in a file beside it."""
     buffer = io.BytesIO()

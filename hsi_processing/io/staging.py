@@ -1,64 +1,96 @@
-"""Outputs appear whole or not at all: each is made in a hidden folder, then moved into place."""
+"""Which files a run writes and removes. Its outputs replace the earlier ones all or none.
 
+No input, and nothing that an input depends on, is ever changed. side_files.py says which files
+those are, and drafts.py holds the outputs until they are whole.
+"""
+
+import filecmp
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
+import stat
+import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from ..core.errors import HsiError
-from ..core.protocol import PARTIAL_PREFIX
+from .drafts import DraftFolder, clear_abandoned
+from .side_files import dependencies, is_left_over, owned_by, owner_of
 
-SIDE_FILES = (".aux.xml", ".ovr", ".msk", ".hsimodel", ".vat.dbf")  # after a raster's whole name
-RASTER_SUFFIXES = (".tif", ".tiff", ".vrt")
-_folders: set[Path] = set()
+_folders: set[DraftFolder] = set()
+_moving = threading.Lock()  # Cancel waits until outputs are all in place, or none is
+
+
+class _Inputs:
+    def __init__(self, sources: Sequence[Any]) -> None:
+        self._sources = sources
+
+    @cached_property
+    def _files(self) -> set[Path]:
+        return dependencies(self._sources)  # only when needed: it opens every tile of a mosaic
+
+    def __contains__(self, path: Path) -> bool:
+        return path.exists() and any(map(path.samefile, self._files))
 
 
 @contextmanager
-def staged(outputs: dict[str, Path], inputs: Iterable[Path]) -> Iterator[dict[str, Path]]:
+def staged(outputs: dict[str, Path], sources: Sequence[Any]) -> Iterator[dict[str, Path]]:
     """Paths to write to in place of `outputs`. What is there at the end replaces them."""
-    _refuse_clashes(outputs, list(inputs))
-    drafts: dict[str, Path] = {}
+    inputs = _Inputs(sources)
+    _refuse_clashes(outputs, inputs)
+    stale = {
+        name: [side for side in owned_by(path) if side not in inputs]
+        for name, path in outputs.items()
+    }
+    folders: dict[str, DraftFolder] = {}
     try:
         for name, path in outputs.items():
-            drafts[name] = _folder_beside(path) / path.name
-        yield drafts
-        for name, draft in drafts.items():
-            _move_into_place(draft, outputs[name])
+            folders[name] = _folder_for(path, stale[name])
+        yield {name: folders[name].path / path.name for name, path in outputs.items()}
+        moves = _plan_moves(outputs, folders, stale, inputs)
+        with _moving:
+            _move_all_or_none(moves)
     finally:
-        for draft in drafts.values():
-            shutil.rmtree(draft.parent, ignore_errors=True)
-            _folders.discard(draft.parent)
+        for folder in folders.values():
+            folder.discard()
+            _folders.discard(folder)
 
 
 def discard_drafts() -> None:
-    """For a process that is about to end without unwinding."""
+    """For a process that is about to end without unwinding. No output moves after this."""
+    _moving.acquire()
     for folder in list(_folders):
-        shutil.rmtree(folder, ignore_errors=True)
+        folder.discard()
 
 
-def _refuse_clashes(outputs: dict[str, Path], inputs: list[Path]) -> None:
+def _refuse_clashes(outputs: dict[str, Path], inputs: _Inputs) -> None:
     names: dict[Path, str] = {}
     for name, path in outputs.items():
-        if path.exists() and any(path.samefile(source) for source in inputs):
+        if path in inputs:
             raise HsiError(
-                f"{name.upper()} would overwrite the input {path.name}: choose another name."
+                f"{name.upper()} would overwrite the input {path.name}, or a file that an input "
+                "needs: choose another name."
             )
-        if (other := names.setdefault(path.resolve(), name)) != name:
+        if owner := owner_of(path):
+            raise HsiError(
+                f"{name.upper()} would overwrite {path.name}, which is a part of {owner.name}: "
+                "choose another name."
+            )
+        other = names.setdefault(path.resolve(), name)
+        if other != name:
             raise HsiError(
                 f"{other.upper()} and {name.upper()} are the same file: choose two names."
             )
 
 
-def _folder_beside(path: Path) -> Path:
+def _folder_for(path: Path, stale: list[Path]) -> DraftFolder:
     try:
-        if path.is_dir():
-            raise IsADirectoryError(0, "it is a folder")
-        if path.exists() and not os.access(path, os.W_OK):
-            raise PermissionError(0, "it is read-only")
+        for earlier in (path, *stale):
+            _require_replaceable(earlier)
         path.parent.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix=f"{PARTIAL_PREFIX}{os.getpid()}-", dir=path.parent))
+        clear_abandoned(path.parent)
+        folder = DraftFolder(path.parent)
     except OSError as error:
         raise HsiError(
             f"{path} cannot be written ({error.strerror}): choose another place."
@@ -67,22 +99,59 @@ def _folder_beside(path: Path) -> Path:
     return folder
 
 
-def _move_into_place(draft: Path, path: Path) -> None:
-    if not draft.exists():
+def _require_replaceable(path: Path) -> None:
+    if path.is_dir():
+        raise HsiError(f"{path} cannot be written (it is a folder): choose another name.")
+    if not path.exists():
         return
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & stat.S_IWUSR):
+        raise HsiError(f"{path} cannot be written (it is read-only): choose another name.")
     try:
-        draft.replace(path)  # first: if the old file is locked, all of it stays as it was
+        path.rename(path)  # changes nothing, but Windows refuses it for a file that is open
     except PermissionError:
         raise HsiError(
-            f"{path.name} is in use and cannot be replaced: remove its layer from QGIS, "
-            "or choose another name."
+            f"{path.name} is in use and cannot be replaced: close it or remove its layer from "
+            "QGIS, or choose another name."
         ) from None
-    if path.suffix.lower() in RASTER_SUFFIXES:
-        for suffix in SIDE_FILES:
-            Path(f"{path}{suffix}").unlink(missing_ok=True)
-        style = path.with_suffix(".qml")
-        # A vector layer of the same name may own that style.
-        if style.is_file() and b"<rasterrenderer" in style.read_bytes():
-            style.unlink()
-    for side_file in draft.parent.iterdir():
-        side_file.replace(path.parent / side_file.name)
+
+
+def _plan_moves(
+    outputs: dict[str, Path],
+    folders: dict[str, DraftFolder],
+    stale: dict[str, list[Path]],
+    inputs: _Inputs,
+) -> list[tuple[Path, Path]]:
+    """From where to where: first the earlier files out of the way, then the drafts into place."""
+    aside: dict[Path, Path] = {}
+    into_place: dict[Path, Path] = {}
+    for name, path in outputs.items():
+        folder = folders[name]
+        for earlier in filter(os.path.lexists, (path, *stale[name])):
+            _require_replaceable(earlier)
+            aside[earlier] = folder.replaced / earlier.name
+        for draft in folder.files():
+            target = path.parent / draft.name
+            if target.exists() and is_left_over(target, path) and target not in inputs:
+                aside[target] = folder.replaced / target.name
+            is_claimed = target in into_place and not filecmp.cmp(
+                into_place[target], draft, shallow=False
+            )
+            if is_claimed or (target.exists() and target not in aside):
+                raise HsiError(
+                    f"{name.upper()} needs the side file {target.name}, and another file has that "
+                    "name: choose another name. Earlier outputs are as they were."
+                )
+            into_place[target] = draft
+    return [*aside.items(), *((draft, target) for target, draft in into_place.items())]
+
+
+def _move_all_or_none(moves: list[tuple[Path, Path]]) -> None:
+    done = []
+    try:
+        for source, target in moves:
+            source.rename(target)
+            done.append((source, target))
+    except BaseException:
+        for source, target in reversed(done):
+            target.rename(source)
+        raise

@@ -12,7 +12,6 @@ from ..core.errors import HsiError
 from ..declaring.declaration import Declaration, Variant
 from ..declaring.docstring import docstring
 from ..declaring.kinds import Output, VectorOutput
-from ..io.dataset import files_of
 from ..io.in_memory import is_array, read_raster, write_array
 from ..io.staging import staged
 from .failures import plain_errors
@@ -75,19 +74,12 @@ def execute(call: Call) -> Any:
         stack.enter_context(plain_errors())
         stack.enter_context(recording(call))
         stack.enter_context(surroundings(declaration.title, call.arguments["scheduler"]))
-        drafts = stack.enter_context(staged(paths, _input_files(call)))
+        inputs = [call.arguments[name] for name in declaration.inputs]
+        drafts = stack.enter_context(staged(paths, [*inputs, *call.originals.values()]))
         scratch = _scratch_files(call, stack)
         result = declaration.function(**{**call.arguments, **scratch, **drafts})
         returned = {name: _read(scratch[name], declaration.outputs[name]) for name in call.returned}
     return dataclasses.replace(result, **paths, **returned)
-
-
-def _input_files(call: Call) -> list[Path]:
-    sources = list(call.originals.values())
-    for name in call.declaration.inputs:
-        given = call.arguments[name]
-        sources += given if isinstance(given, list | tuple) else [given]
-    return [path for source in sources for path in files_of(source)]
 
 
 def _scratch_files(call: Call, stack: ExitStack) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """Through the real qgis_process."""
 
 import html
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -215,6 +216,16 @@ def test_a_folder_of_scenes(qgis_process):
     assert all(path.stat().st_mtime_ns == time for path, time in made.items())
     assert Path("maps/b_map.tif").exists()
 
+    for name in ("a 1", "b"):
+        Path(f"cubes/{name}.tif").unlink()
+    os.utime(write("cubes/c.tif", image[::-1]), (0, 0))  # as after unpacking a corrected cube
+    upright = read("maps/c_map.tif")
+    map_folder()
+    assert (read("maps/c_map.tif") == upright[::-1]).all()
+    os.utime(hsi.kmeans("cubes/c.tif", clusters=2, model="m.hsimodel").model, (0, 0))
+    map_folder()
+    assert read("maps/c_map.tif").max() == 2
+
 
 @pytest.mark.parametrize("victim", ["qgis", "engine"])
 def test_a_killed_process_leaves_the_earlier_file_and_no_engine(qgis_process, sample, victim):
@@ -229,7 +240,7 @@ def test_a_killed_process_leaves_the_earlier_file_and_no_engine(qgis_process, sa
         stderr=subprocess.STDOUT,
         text=True,
     ) as qgis:
-        while qgis.poll() is None and not list(Path().glob(".hsi-partial-*")):
+        while qgis.poll() is None and not list(Path().glob(".hsi-partial-*/.replaced")):
             time.sleep(0.02)
         (engine,) = (
             child for child in qgis.children(recursive=True) if "hsi_processing" in child.cmdline()
