@@ -7,7 +7,6 @@ the packages that it would need to import them.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ KINDS = {**vars(parameters), **vars(layers)}  # classes, by the names of the eng
 SELECTED_ONLY = layers.SelectedOnly(
     "SELECTED_ONLY",
     "Selected features only",
-    "Use only the selected features of the labels.",
+    "Of the labels and of the mask, whichever has a selection.",
     default=False,
     advanced=True,
 )
@@ -28,18 +27,19 @@ SELECTED_ONLY = layers.SelectedOnly(
 
 def declarations() -> list[Declaration]:
     steps = [
-        Declaration(**entry | {"parameters": list(_parameters(entry["parameters"]))})
+        Declaration(**entry | {"parameters": _parameters(entry["parameters"])})
         for entry in json.loads(CATALOGUE.read_text("utf-8"))
     ]
     return [_setup(group=steps[0].group), *steps]
 
 
-def _parameters(entries: list[dict[str, Any]]) -> Iterator[Parameter]:
-    for entry in entries:
-        parameter = KINDS[entry.pop("kind")](**entry)
-        yield parameter
-        if isinstance(parameter, parameters.Field):
-            yield SELECTED_ONLY
+def _parameters(entries: list[dict[str, Any]]) -> list[Parameter]:
+    found = [KINDS[entry.pop("kind")](**entry) for entry in entries]
+    # Only QGIS has selections. The switch follows the class field, or else the mask.
+    names = [parameter.name for parameter in found]
+    if anchors := [name for name in ("FIELD", "MASK") if name in names]:
+        found.insert(names.index(anchors[0]) + 1, SELECTED_ONLY)
+    return found
 
 
 def _run_setup(arguments: dict[str, Any], feedback: Any) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from qgis import core
 
-from .parameters import File, Parameter, Request, Switch
+from .parameters import File, Parameter, Request, Switch, is_empty
 
 SOURCE = core.QgsProcessing.SourceType
 
@@ -20,19 +20,19 @@ class Raster(Parameter):
 
     def accepts(self, definition: Any, value: Any, context: Any) -> bool:
         # The engine opens more than QGIS (an ENVI header), and says better why it cannot.
-        return isinstance(value, str) or super().accepts(definition, value, context)
+        is_source = isinstance(value, (str, core.QgsProcessingFeatureSourceDefinition))
+        return is_source or super().accepts(definition, value, context)
 
     def value(self, request: Request) -> Any:
         return self.hand_over(request.values[self.name], request)
 
-    def hand_over(self, value: Any, request: Request, selected: bool = False) -> str:
+    def hand_over(self, value: Any, request: Request, use_selection: bool = False) -> str:
         layer = _layer_of(value, request)
-        if selected and not (
-            isinstance(layer, core.QgsVectorLayer) and layer.selectedFeatureCount()
-        ):
-            raise core.QgsProcessingException(
-                f"No feature of {self.name} is selected: select some, or untick the switch."
-            )
+        selected = use_selection and _has_selection(layer)
+        if getattr(value, "selectedFeaturesOnly", False):
+            if not _has_selection(layer):
+                raise _nothing_selected([self.name])
+            selected = True
         if layer is None:
             return str(value)
         if isinstance(layer, core.QgsVectorLayer):
@@ -68,6 +68,10 @@ class Mask(Raster):
     def create(self) -> Any:
         return core.QgsProcessingParameterMapLayer(self.name, self.label, types=self.layer_types)
 
+    def value(self, request: Request) -> Any:
+        use_selection = request.read("Boolean", "SELECTED_ONLY")
+        return self.hand_over(request.values[self.name], request, use_selection)
+
 
 class Labels(Mask):
     layer_types = [*Mask.layer_types, SOURCE.TypeVectorPoint]
@@ -76,7 +80,7 @@ class Labels(Mask):
         given = request.values[self.name]
         layer = _layer_of(given, request) or _styled_file(str(given))
         request.arguments["symbology"] = _symbology(layer, request.read("String", "FIELD"))
-        return self.hand_over(given, request, request.read("Boolean", "SELECTED_ONLY"))
+        return super().value(request)
 
 
 @dataclass(frozen=True)
@@ -91,7 +95,22 @@ class Training(File):
 
 class SelectedOnly(Switch):
     def add_to(self, request: Request) -> None:
-        """`Labels` acts on it."""
+        """`Labels` and `Mask` act on it, each if it has a selection."""
+        if not request.read("Boolean", self.name):
+            return
+        names = [name for name in ("LABELS", "MASK") if not is_empty(request.values.get(name))]
+        if not any(_has_selection(_layer_of(request.values[name], request)) for name in names):
+            raise _nothing_selected(names or ["MASK"])
+
+
+def _has_selection(layer: Any) -> bool:
+    return isinstance(layer, core.QgsVectorLayer) and layer.selectedFeatureCount() > 0
+
+
+def _nothing_selected(names: list[str]) -> Exception:
+    return core.QgsProcessingException(
+        f"No feature of {' or '.join(names)} is selected: select some, or untick the switch."
+    )
 
 
 def _layer_of(value: Any, request: Request) -> Any:

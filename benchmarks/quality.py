@@ -56,7 +56,7 @@ def splitters(name: str, cube: Path, labels: Path) -> Iterator[tuple[str, Splitt
     yield (
         ("fixed blocks", fixed)
         if (cube.parent / "block_splits.tif").exists()
-        else ("blocks", drawn)
+        else ("blocks", partial(drawn, method="blocks"))
     )
     for title, choices in RANDOM_SPLITS.get(name, USUAL_SPLITS).items():
         yield title, partial(drawn, method="random", **choices)

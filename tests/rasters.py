@@ -49,6 +49,16 @@ def quadrants(size=24, bands=12, seed=0, noise=20):
     return image.astype(np.int16), (classes + 1).astype(np.uint8)
 
 
+def parcels(size=120, noise=20):
+    """A float32 cube of square fields 15 pixels wide, and their classes, from 1 to 4."""
+    random, side = np.random.default_rng(0), size // 15
+    classes = np.kron(
+        random.permutation(side * side).reshape(side, side) % 4, np.ones((15, 15), int)
+    )
+    image = random.uniform(1000, 3000, (4, 12))[classes] + random.normal(0, noise, (size, size, 12))
+    return image.astype(np.float32), (classes + 1).astype(np.uint8)
+
+
 def box(row, column, height, width):
     """The polygon around some pixels of the UTM grid."""
     return shapely.box(

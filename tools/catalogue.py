@@ -12,7 +12,12 @@ from hsi_processing.declaring.common import LabelOptions
 from hsi_processing.declaring.declaration import REQUIRED, Declaration, Parameter
 
 CATALOGUE = Path(__file__).resolve().parents[1] / "algorithms" / "catalogue.json"
-SAME_IN_QGIS = {"Address": "Text", "ModelFile": "File", "ModelOutput": "FileOutput"}
+SAME_IN_QGIS = {
+    "Address": "Text",
+    "Pairs": "Text",
+    "ModelFile": "File",
+    "ModelOutput": "FileOutput",
+}
 
 
 def catalogue() -> str:

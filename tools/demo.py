@@ -32,10 +32,10 @@ def main(qgis: QgisProcess, out: Path) -> None:
     qgis.run("hsi:pca", INPUT=cube, OUTPUT=features)
     qgis.run("hsi:trainknn", INPUT=features, LABELS=train, MODEL=model)
     qgis.run("hsi:predict", INPUT=cube, MODEL=model, OUTPUT=out / "knn.tif")
-    assess("PCA → KNN → predict, tested on separate blocks", "knn", test)
+    assess("PCA → KNN → predict, tested on other fields", "knn", test)
 
     qgis.run("hsi:classify", INPUT=cube, LABELS=train, OUTPUT=out / "classify.tif")
-    assess("Classify in one step, tested on the same blocks", "classify", test)
+    assess("Classify in one step, tested on the same fields", "classify", test)
 
 
 if __name__ == "__main__":

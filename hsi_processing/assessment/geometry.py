@@ -1,4 +1,4 @@
-"""Distances, neighbours and patches among labelled pixels.
+"""Distances, neighbours and regions among labelled pixels.
 
 `coordinates` is always n_pixels × 2, of row and column, in row order.
 """
@@ -7,15 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels
+from ..core.patches import ROW_STRIDE, keys_of
 
 MIN_BUFFER = 2  # pixels; a sensor's blur alone makes next neighbours alike
 MAX_BUFFER = 8  # a wider one would leave small fields with no test pixel
 DECORRELATED = 0.4  # a correlation near 1/e, where a correlation length is usually taken
 MIN_PAIRS = 30  # fewer would give a correlation that is mostly chance
+AXIS_SAMPLE_SIZE = 500  # pixels; enough to tell in which direction a region is longer
 MIN_DEVIATION = 1e-300  # keeps a constant feature from being divided by zero
-ROW_STRIDE = 2**31  # wider than any raster, so that row × this + column sorts in row order
-# Half of a pixel's eight neighbours, as rows and columns. The other half find it in their turn.
-LATER_NEIGHBOURS = ((0, 1), (1, -1), (1, 0), (1, 1))
 
 
 def distances_to(targets: Indices, coordinates: Indices, norm: float = 2) -> NDArray[np.float64]:
@@ -31,37 +30,18 @@ def distances_to(targets: Indices, coordinates: Indices, norm: float = 2) -> NDA
     return distances
 
 
-def _keys(coordinates: Indices) -> Indices:
-    """One number for each row and column."""
-    return coordinates[:, 0].astype(np.int64) * ROW_STRIDE + coordinates[:, 1]
-
-
 def pairs_at(coordinates: Indices, rows: int, columns: int) -> tuple[Indices, Indices]:
     """The indexes of the pixels that have another at that offset, and of those others."""
-    keys = _keys(coordinates)
+    keys = keys_of(coordinates)
     wanted = keys + rows * ROW_STRIDE + columns
     others = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     found = keys[others] == wanted
     return np.flatnonzero(found), others[found]
 
 
-def patches(coordinates: Indices, classes: Indices) -> Indices:
-    """The number of each pixel's patch: pixels of one class, joined by sides or corners."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    first, second = np.hstack([pairs_at(coordinates, *offset) for offset in LATER_NEIGHBOURS])
-    same = classes[first] == classes[second]
-    edges = (first[same], second[same])
-    n_pixels = len(coordinates)
-    graph = coo_array((np.ones(same.sum(), bool), edges), shape=(n_pixels, n_pixels))
-    _, patch = connected_components(graph, directed=False)
-    return patch.astype(np.int64)
-
-
 def squares(coordinates: Indices, size: int, shift: Indices | int = 0) -> Indices:
     """The number of each pixel's square, in a lattice of squares `size` pixels a side."""
-    _, square = np.unique(_keys((coordinates + shift) // size), return_inverse=True)
+    _, square = np.unique(keys_of((coordinates + shift) // size), return_inverse=True)
     return square
 
 
@@ -81,3 +61,28 @@ def correlation_range(coordinates: Indices, classes: Indices, features: Pixels) 
         if correlation < DECORRELATED:
             return buffer
     return MAX_BUFFER
+
+
+def regions(coordinates: Indices, halvings: tuple[int, ...]) -> list[Indices]:
+    """Cuts pixels into equal, compact regions: each pixel's region, after so many halvings."""
+    # In the smallest type that holds them, since 16 bits sort several times as fast.
+    sort_keys = coordinates.T.astype(np.min_scalar_type(coordinates.max()), order="C")
+
+    def halves(members: Indices) -> list[Indices]:
+        if len(members) == 1:
+            return [members]
+        step = len(members) // AXIS_SAMPLE_SIZE + 1
+        longer_axis = coordinates[members[::step]].var(axis=0).argmax()
+        order = np.argsort(sort_keys[longer_axis][members], kind="stable")
+        return np.array_split(members[order], 2)
+
+    groups: list[Indices] = [np.arange(len(coordinates))]
+    partitions = []
+    for n_halvings in range(1, max(halvings) + 1):
+        groups = [half for members in groups for half in halves(members)]
+        if n_halvings in halvings:
+            region = np.zeros(len(coordinates), np.int64)
+            for number, members in enumerate(groups):
+                region[members] = number
+            partitions.append(region)
+    return partitions

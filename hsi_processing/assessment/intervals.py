@@ -1,7 +1,7 @@
 """95% intervals for pixels that are not independent, because errors come in patches.
 
-The pixels are cut into compact regions, and the regions, not the pixels, are taken as the
-independent units. Regions of two sizes are tried, and the wider interval stands.
+The independent units are taken to be the reference's patches, or compact regions of two sizes.
+The widest interval stands. A single patch cannot show how patches differ, so it gets none.
 
 `coordinates` is always n_pixels × 2, of row and column.
 """
@@ -14,12 +14,14 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ..core.arrays import Indices, Mask
+from ..core.patches import find_patches, is_wall_to_wall
 from .confusion import Confusion, cross_table, f1_of
+from .geometry import regions
 
 HALVINGS = (4, 5)  # 16 and 32 regions: enough to show a variance, yet larger than most patches
+MAX_JACKKNIFED = 64  # patches; with more, they are smaller than the regions
 QUANTILE = 0.975  # the upper end of a two-sided 95% interval
 Z = 1.96  # that quantile of the normal distribution
-AXIS_SAMPLE_SIZE = 500  # pixels; enough to tell in which direction a region is longer
 
 
 class Estimate(NamedTuple):
@@ -57,55 +59,48 @@ class Scores:
         return [Estimate(*map(f1_of, iou)) for iou in self.iou]
 
 
-def regions(coordinates: Indices) -> list[Indices]:
-    """Cuts pixels into compact regions of equal size: each pixel's region, for each of HALVINGS."""
-    # In the smallest type that holds them, since 16 bits sort several times as fast.
-    sort_keys = coordinates.T.astype(np.min_scalar_type(coordinates.max()), order="C")
+def t_value(n_units: int) -> float:
+    return float(stdtrit(n_units - 1, QUANTILE))
 
-    def halves(members: Indices) -> list[Indices]:
-        if len(members) == 1:
-            return [members]
-        step = len(members) // AXIS_SAMPLE_SIZE + 1
-        longer_axis = coordinates[members[::step]].var(axis=0).argmax()
-        order = np.argsort(sort_keys[longer_axis][members], kind="stable")
-        return np.array_split(members[order], 2)
 
-    groups: list[Indices] = [np.arange(len(coordinates))]
-    partitions = []
-    for n_halvings in range(1, max(HALVINGS) + 1):
-        groups = [half for members in groups for half in halves(members)]
-        if n_halvings in HALVINGS:
-            region = np.zeros(len(coordinates), np.int64)
-            for number, members in enumerate(groups):
-                region[members] = number
-            partitions.append(region)
+def evidence_patches(coordinates: Indices, classes: Indices) -> Indices | None:
+    """Each reference pixel's patch. None where the labels are wall to wall, and so no fields."""
+    return None if is_wall_to_wall(coordinates, classes) else find_patches(coordinates, classes)
+
+
+def partitions_of(coordinates: Indices, patches: Indices | None) -> list[Indices]:
+    """Each pixel's unit, counted from 0, for every way of cutting the pixels into units."""
+    partitions = regions(coordinates, HALVINGS)
+    if patches is not None:
+        partitions.append(np.unique(patches, return_inverse=True)[1])
     return partitions
 
 
-def _t_value(n_regions: int) -> float:
-    return float(stdtrit(n_regions - 1, QUANTILE))
-
-
-def proportion(hits: Mask, coordinates: Indices) -> Estimate:
+def proportion(hits: Mask, coordinates: Indices, patches: Indices | None = None) -> Estimate:
     """The share of pixels that are hits, with Wilson's interval for their effective number."""
     if not len(hits):
         return UNKNOWN
     share = float(hits.mean())
-    return _wilson(share, _effective_size(hits, share, coordinates))
+    if patches is not None and not np.ptp(patches):
+        return Estimate(share, np.nan, np.nan)
+    return _wilson(share, _effective_size(hits, share, coordinates, patches))
 
 
-def _effective_size(hits: Mask, share: float, coordinates: Indices) -> float:
+def _effective_size(
+    hits: Mask, share: float, coordinates: Indices, patches: Indices | None
+) -> float:
     """The number of independent pixels whose share of hits would vary as much as that of these."""
     n_effective = float(len(hits))
-    if share in (0, 1):  # nothing varies, so all that is known is that every region agrees
-        return min(n_effective, 2.0 ** max(HALVINGS))
-    for region in regions(coordinates):
-        excess = np.bincount(region, weights=hits - share)
-        n_regions = len(excess)
-        variance = (excess**2).sum() / len(hits) ** 2 * n_regions / (n_regions - 1)
+    if share in (0, 1):  # nothing varies, so all that is known is that every unit agrees
+        n_patches = n_effective if patches is None else len(np.unique(patches))
+        return min(n_patches, 2.0 ** max(HALVINGS))
+    for units in partitions_of(coordinates, patches):
+        excess = np.bincount(units, weights=hits - share)
+        n_units = len(excess)
+        variance = (excess**2).sum() / len(hits) ** 2 * n_units / (n_units - 1)
         if variance > 0:
-            few_regions_penalty = (Z / _t_value(n_regions)) ** 2
-            n_effective = min(n_effective, share * (1 - share) / variance * few_regions_penalty)
+            few_units_penalty = (Z / t_value(n_units)) ** 2
+            n_effective = min(n_effective, share * (1 - share) / variance * few_units_penalty)
     return n_effective
 
 
@@ -120,24 +115,39 @@ def _wilson(share: float, n_samples: float) -> Estimate:
 
 
 def spatial_scores(
-    mapped: Indices, reference: Indices, n_classes: int, coordinates: Indices
+    mapped: Indices,
+    reference: Indices,
+    n_classes: int,
+    coordinates: Indices,
+    patches: Indices | None = None,
 ) -> Scores:
     """Scores the mapped class of each pixel against its reference class. Both count from 0."""
     confusion = Confusion.of(mapped, reference, n_classes)
     hits = mapped == reference
-    partitions = regions(coordinates) if len(hits) > 1 else []
+    overall = proportion(hits, coordinates, patches)
+    has_interval = len(hits) > 1 and not np.isnan(overall.low)
+    partitions = partitions_of(coordinates, patches) if has_interval else []
     cells = mapped * n_classes + reference
 
     def jackknife(score: Callable[[Confusion], float], least: float) -> Estimate:
-        margins = [_jackknife_margin(score, confusion, cells, region) for region in partitions]
-        return Estimate.around(score(confusion), max(margins, default=np.nan), least)
+        margins = [
+            _jackknife_margin(score, confusion, cells, units)
+            for units in partitions
+            if units.max() < MAX_JACKKNIFED
+        ]
+        margin = max(filter(np.isfinite, margins), default=np.nan)
+        if margin < np.finfo(np.float32).eps:  # units that all agree do not make a figure certain
+            margin = overall.high - overall.low
+        return Estimate.around(score(confusion), margin, least)
 
     def accuracy_among(pixels: Mask) -> Estimate:
-        return proportion(hits[pixels], coordinates[pixels])
+        return proportion(
+            hits[pixels], coordinates[pixels], None if patches is None else patches[pixels]
+        )
 
     classes = range(n_classes)
     return Scores(
-        overall=proportion(hits, coordinates),
+        overall=overall,
         average=jackknife(lambda part: part.average, least=0),
         kappa=jackknife(lambda part: part.kappa, least=-1),
         users=[accuracy_among(mapped == index) for index in classes],
@@ -158,4 +168,4 @@ def _jackknife_margin(
     n_regions = int(region.max()) + 1
     by_region = cross_table(region, cells, (n_regions, matrix.size))
     scores = [score(Confusion(matrix - counts.reshape(matrix.shape))) for counts in by_region]
-    return _t_value(n_regions) * np.sqrt((n_regions - 1) * np.var(scores))
+    return t_value(n_regions) * np.sqrt((n_regions - 1) * np.var(scores))

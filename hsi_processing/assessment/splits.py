@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Indices, Mask
-from .geometry import MIN_BUFFER, distances_to, patches, squares
+from ..core.patches import find_patches
+from .geometry import MIN_BUFFER, distances_to, regions, squares
 
 BLOCK_IN_BUFFERS = 4  # smaller blocks would lose most test pixels to the buffer
 MIN_BLOCKS_ACROSS = 4  # the labels' extent; with fewer, little is left to choose at random
+REGION_HALVINGS = 3  # eight regions: each is far larger than a field, yet there is a choice
 MIN_BLOCK_SIZE = 2  # blocks of one pixel would be a random split
 
 
@@ -38,7 +40,7 @@ def split_pixels(
     block_size: int,
     seed: int,
 ) -> Split:
-    """Splits pixels one by one ("random"), by squares ("blocks") or by patches ("polygons").
+    """Splits by "random" pixels, square "blocks", "polygons" (patches) or large "regions".
 
     `count` pixels of each class (at most half of it) go to training, or if 0 that `fraction`.
     """
@@ -50,8 +52,10 @@ def split_pixels(
         return Split(train, ~train & _beyond(buffer, coordinates[train], coordinates))
     if method == "blocks":
         groups = squares(coordinates, block_size, shift=generator.integers(block_size, size=2))
+    elif method == "regions":
+        (groups,) = regions(coordinates, (REGION_HALVINGS,))
     else:
-        groups = patches(coordinates, classes)
+        groups = find_patches(coordinates, classes)
     train_side = _training_groups(groups, classes, quotas, generator)[groups]
     if method == "blocks":
         for index in np.argsort(class_sizes, kind="stable"):

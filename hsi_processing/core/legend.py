@@ -54,6 +54,19 @@ class Legend(Stored):
         """Whether any class has a name other than its id."""
         return self.names != [str(value) for value in self.ids]
 
+    @property
+    def is_alphabetical(self) -> bool:
+        """Whether it looks as if its ids only number text classes."""
+        keys = [name_key(name) for name in self.names]
+        return self.is_named and keys == sorted(keys)
+
+    def find(self, text: str, by_id: bool = True) -> int | None:
+        """The place of the class with that name or, failing that, with that id."""
+        keys = [name_key(name) for name in self.names]
+        if by_id:
+            keys += [str(value) for value in self.ids]
+        return keys.index(name_key(text)) % len(self) if name_key(text) in keys else None
+
     def subset(self, indexes: Iterable[int]) -> Legend:
         """The legend of the classes at some positions (not ids), in that order."""
         indexes = list(indexes)

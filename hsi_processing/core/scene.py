@@ -8,8 +8,9 @@ from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .arrays import Image, Indices, Mask
+from .arrays import Image, Indices, Mask, Pixels
 from .block import Block, Box
 from .sampling import Sample, random_keys
 from .stage import FeatureStage, SpatialTransform, Transform
@@ -149,6 +150,20 @@ class Scene:
 
     def at(self, positions: Indices) -> Sample:
         """The pixels at some ascending positions, less any that are not valid."""
+        nothing = Sample(positions[:0], np.empty((0, self.n_features), np.float32))
+        return Sample.joined([nothing, *self._pass_at(positions, self._as_sample)])
+
+    def apply_at(
+        self, positions: Indices, function: Callable[[Pixels], NDArray[Any]]
+    ) -> NDArray[Any]:
+        """`function(self.at(positions).pixels)`, without holding those pixels."""
+
+        def applied(block: Block) -> Sample:
+            return Sample(block.positions(self.shape[1]), block.apply(function))
+
+        return Sample.joined(self._pass_at(positions, applied)).pixels
+
+    def _pass_at(self, positions: Indices, function: Callable[[Block], T]) -> Iterator[T]:
         scene_width = self.shape[1]
 
         def inside(box: Box) -> Mask:
@@ -161,9 +176,13 @@ class Scene:
             return mask
 
         boxes = [box for box in self.boxes() if inside(box).any()]
-        parts = self._pass(self._as_sample, boxes, wanted=lambda block: inside(block.box))
-        nothing = Sample(positions[:0], np.empty((0, self.n_features), np.float32))
-        return Sample.joined([nothing, *parts])
+        return self._pass(function, boxes, wanted=lambda block: inside(block.box))
+
+    def valid_among(self, positions: Indices) -> Indices:
+        """Those of some ascending positions that are valid, without holding their pixels."""
+
+        parts = self._pass_at(positions, lambda block: block.positions(self.shape[1]))
+        return np.sort(np.concatenate(list(parts)))
 
     def _as_sample(self, block: Block) -> Sample:
         return Sample(block.positions(self.shape[1]), block.pixels)

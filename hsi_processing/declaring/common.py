@@ -142,13 +142,19 @@ TableOutput = Annotated[
     kinds.FileOutput("Table", "A row for each method.", filter=CSV_FILTER, optional=True),
 ]
 
-SPLITS = {"blocks": "Spatial blocks", "polygons": "Whole polygons", "random": "Random pixels"}
+SPLITS = {
+    "blocks": "Spatial blocks",
+    "polygons": "Whole polygons",
+    "random": "Random pixels",
+    "auto": "Automatic",
+}
 SplitMethod = Annotated[
     str,
     kinds.Choice(
         "Split by",
-        "Blocks keep test pixels away from training pixels. Polygons keep each connected patch "
-        "whole. Random pixels give scores that are too high, and serve to compare with papers.",
+        "Automatic tests on new ground: whole patches, or separate regions where the labels are "
+        "wall to wall. Blocks and random pixels test other parts of the same patches, which is "
+        "far easier, and serve to compare with papers.",
         choices=SPLITS,
     ),
 ]
@@ -179,7 +185,7 @@ BlockSize = Annotated[
     int,
     kinds.Number(
         "Block size in pixels (0: automatic)",
-        "Automatic is four times the buffer.",
+        "For a split by blocks, which giving it implies. Automatic is four times the buffer.",
         low=0,
         high=100_000,
         advanced=True,

@@ -54,6 +54,11 @@ class Dictionary(Kind):
         return "dict"
 
 
+class Pairs(Text):
+    def describe(self, annotation: Any) -> str:
+        return "str or dict"
+
+
 class Switch(Kind):
     def checked(self, name: str, value: Any, annotation: Any) -> bool:
         return bool(value)

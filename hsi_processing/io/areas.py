@@ -52,8 +52,11 @@ def _true_areas(grid: Grid) -> NDArray[np.float64]:
     corner_rows = (rows[..., None] + [0, 0, 1, 1]).ravel()
     corner_columns = (columns[..., None] + [0, 1, 1, 0]).ravel()
     x, y = grid.to_map(corner_rows, corner_columns)
-    to_degrees = pyproj.Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
-    longitudes, latitudes = np.reshape(to_degrees.transform(x, y), (2, NODES * NODES, 4))
+    geodetic = crs.geodetic_crs or crs
+    to_angles = pyproj.Transformer.from_crs(crs, geodetic, always_xy=True)
+    radians_per_unit = geodetic.axis_info[0].unit_conversion_factor  # some CRSs use grads
+    degrees = np.degrees(np.multiply(to_angles.transform(x, y), radians_per_unit))
+    longitudes, latitudes = degrees.reshape(2, NODES * NODES, 4)
     geod = crs.get_geod() or pyproj.Geod(ellps="WGS84")
     areas = [
         geod.polygon_area_perimeter(*ring)[0] for ring in zip(longitudes, latitudes, strict=True)

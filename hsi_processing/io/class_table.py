@@ -1,5 +1,6 @@
 """Where a class raster keeps its class names and colours."""
 
+from collections import ChainMap
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..core.legend import Legend
 from .dataset import open_raster
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 from .tags import read_legend
+from .virtual_maps import underlying_maps
 
 MAX_CATEGORY_ID = 65_535  # GDAL lists category names and colours by pixel value, from 0
 
@@ -32,7 +34,11 @@ COLUMNS = (  # name, type, usage
 def read_class_table(source: Any) -> tuple[dict[int, str], dict[int, str]]:
     """A class raster's names and colours by pixel value: from our tag, else from GDAL's tables."""
     with open_raster(source) as dataset:
-        if legend := read_legend(dataset.tags(1)):
+        if maps := underlying_maps(dataset):
+            all_names, all_colours = zip(*map(read_class_table, maps), strict=True)
+            return dict(ChainMap(*all_names)), dict(ChainMap(*all_colours))
+        legend = read_legend(dataset.tags(1))
+        if legend is not None:
             names = dict(zip(legend.ids, legend.names, strict=True))
             colours = dict(zip(legend.ids, legend.colours, strict=True))
             return names, colours

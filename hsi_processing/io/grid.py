@@ -1,7 +1,7 @@
 """Where a raster's pixels lie on the Earth."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -100,6 +100,24 @@ class Grid(Stored):
         moved = [to_other * corner for corner in corners]
         same_crs = not (self.crs and other.crs) or self.crs == other.crs
         return same_crs and np.allclose(moved, corners, rtol=0, atol=ALIGNMENT_TOLERANCE)
+
+    def shares_pixels_with(self, other: "Grid") -> bool:
+        """Whether both are windows on one lattice of pixels."""
+        if not (self.transform and other.transform):
+            return self.shape == other.shape
+        column, row = np.rint(~other.transform * self.transform * (0, 0))
+        shifted = other.transform * Affine.translation(column, row)
+        window = replace(
+            other, height=self.height, width=self.width, coefficients=list(shifted)[:6]
+        )
+        return self.aligns_with(window)
+
+    def pixel_area_on(self, other: "Grid") -> float:
+        """How many pixels of another grid our middle pixel covers."""
+        corner_rows = self.height / 2 + np.array([0, 1, 0])
+        corner_columns = self.width / 2 + np.array([0, 0, 1])
+        rows, columns = self.pixels_on(other, corner_rows, corner_columns)
+        return float(abs(np.linalg.det([rows[1:] - rows[0], columns[1:] - columns[0]])))
 
     def _placement(self) -> Affine | list[GroundControlPoint] | RPC:
         profile = self.profile()

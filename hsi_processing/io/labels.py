@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +15,9 @@ from ..core.legend import Legend, name_key
 from ..core.limits import MAX_CLASSES
 from ..core.runtime import log
 from ..core.targets import Labels
-from .class_map import class_values, read_boxes
-from .class_table import read_class_table
+from .class_map import class_values
 from .grid import Grid
+from .label_rasters import read_label_raster
 from .overlay import Overlay
 from .vectors import is_vector, positions_of, read_geometries
 
@@ -28,6 +28,15 @@ NOT_FIELDS = (
     "_shape",
     "_feature",
 )  # row numbers, and what `read_geometries` adds
+
+
+class Classified(NamedTuple):
+    """The parts of features that have a class."""
+
+    table: Any  # as from `read_geometries`
+    classes: Indices  # places in the legend
+    legend: Legend
+    is_text: bool
 
 
 @dataclass(frozen=True)
@@ -41,9 +50,25 @@ class LabelSource:
 
     def read(self, grid: Grid) -> Labels:
         if is_vector(self.source):
-            labels = _from_features(read_geometries(self.source, grid), grid, self.field)
-        else:
-            labels = _from_raster(Overlay(self.source, grid), self.zero_is_class)
+            parts = classes_in(read_geometries(self.source, grid), self.field)
+            return self.from_classified(parts, grid)
+        return self._finished(read_label_raster(Overlay(self.source, grid), self.zero_is_class))
+
+    def from_classified(self, parts: Classified, grid: Grid) -> Labels:
+        """From the features of a vector source."""
+        by_class = _positions_by_class(parts.table, parts.classes, len(parts.legend), grid)
+        owners = np.repeat(np.arange(len(by_class)), [len(found) for found in by_class])
+        positions, firsts, claims = np.unique(
+            np.concatenate(by_class), return_index=True, return_counts=True
+        )
+        if n_contested := (claims > 1).sum():
+            log.warning(
+                "Dropped %d pixels where features of different classes overlap.", n_contested
+            )
+        labels = Labels(positions, owners[firsts], parts.legend, parts.is_text)
+        return self._finished(labels.subset(claims == 1))
+
+    def _finished(self, labels: Labels) -> Labels:
         if not len(labels):
             raise HsiError(
                 "The labels do not overlap the raster: check that both have the right CRS, and "
@@ -78,28 +103,7 @@ def _as_hex(colour: str) -> str:
         raise HsiError(f"“{colour}” is no colour: give a name such as red, or #rrggbb.") from None
 
 
-def _from_raster(raster: Overlay, zero_is_class: bool) -> Labels:
-    if raster.n_bands > 1:
-        raise HsiError(
-            f"{raster.title} has {raster.n_bands} bands, so it is not a raster of labels: "
-            "give one with a single band of class ids."
-        )
-    positions = []
-    values = []
-    seen: set[int] = set()
-    for box, block in read_boxes(raster):
-        labelled = ~block.mask
-        if not raster.has_nodata and not zero_is_class:
-            labelled &= block.data != 0
-        values.append(class_values(block.data[labelled], raster.title, seen))
-        positions.append(np.flatnonzero(labelled) + box.row * box.width)
-    ids = sorted(seen)
-    legend = Legend.of(ids, *read_class_table(raster.name))
-    classes = np.searchsorted(ids, np.concatenate(values))
-    return Labels(np.concatenate(positions), classes, legend, raster.tags.has_text_classes)
-
-
-def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
+def classes_in(table: Any, field: str | None) -> Classified:
     if not len(table):
         raise HsiError(
             "The labels have no features with a geometry: check any filter or selection and, in "
@@ -113,14 +117,7 @@ def _from_features(table: Any, grid: Grid, field: str | None) -> Labels:
     if blank.all():
         raise HsiError(f"The field “{field}” is empty: choose the one with the classes.")
     legend, is_text, classes = _classes_of(texts[~blank], field)
-    by_class = _positions_by_class(table[~blank], classes, len(legend), grid)
-    owners = np.repeat(np.arange(len(legend)), [len(part) for part in by_class])
-    positions, firsts, claims = np.unique(
-        np.concatenate(by_class), return_index=True, return_counts=True
-    )
-    if n_contested := (claims > 1).sum():
-        log.warning("Dropped %d pixels where features of different classes overlap.", n_contested)
-    return Labels(positions, owners[firsts], legend, is_text).subset(claims == 1)
+    return Classified(table[~blank], classes, legend, is_text)
 
 
 def _positions_by_class(table: Any, classes: Indices, n_classes: int, grid: Grid) -> list[Indices]:

@@ -49,6 +49,7 @@ class Model:
     chain: Chain
     legend: Legend | None = None  # of the last stage, where that is a classifier
     training: TrainingRecord | None = None  # None for clusters
+    has_text_classes: bool = False  # then its ids only number their names
 
     def __repr__(self) -> str:
         kinds = " → ".join(stage.kind for stage in self.chain.stages)
@@ -84,6 +85,7 @@ def write_model(target: ModelFile, model: Model) -> None:
         "spreads": {index: described(spread) for index, spread in chain.spreads.items()},
         "legend": model.legend.to_stored() if model.legend else None,
         "training": model.training.to_text() if model.training else None,
+        "text_classes": model.has_text_classes,
     }
     members["model.json"] = json.dumps(description).encode()
     members["sha256"] = _checksum(members)
@@ -151,12 +153,14 @@ def _model_from(
         stages=tuple(map(stage, description["stages"])),
         spreads={int(index): Spread.from_stored(with_arrays(stored)) for index, stored in spreads},
     )
-    legend = description["legend"]
+    legend = Legend.from_stored(description["legend"]) if description["legend"] else None
     training = description["training"]
+    looks_like_text = bool(training and legend and legend.is_alphabetical)
     return Model(
         chain,
-        legend=Legend.from_stored(legend) if legend else None,
+        legend=legend,
         training=TrainingRecord.from_text(training) if training else None,
+        has_text_classes=description.get("text_classes", looks_like_text),  # 0.1 does not say
     )
 
 

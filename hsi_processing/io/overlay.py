@@ -1,5 +1,6 @@
 """A one-band raster (labels, a mask, a second map), seen on another raster's grid."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,18 @@ from rasterio.crs import CRS
 from rasterio.enums import Resampling
 from rasterio.vrt import WarpedVRT
 
+from ..core.arrays import Vector
 from ..core.block import Box
 from ..core.errors import HsiError
 from .dataset import open_raster
 from .grid import Grid
 from .reader import Handles, window_of
-from .tags import Tags
 from .validity import OverlayValidity
+from .virtual_maps import tags_of_map
 
 ANY_CRS = CRS.from_epsg(3857)  # for warping between two grids that have none
 WARP_TOLERANCE = 1e-4  # pixels; GDAL's default of an eighth would move labels across pixel borders
+PROBES = 5  # a side, at which a pixel's labelled share is measured; odd, to include the centre
 FINER_RATIO = 2  # with more of its pixels in one of ours, the one at the centre may be untypical
 
 
@@ -30,12 +33,12 @@ class Overlay:
         with open_raster(source) as dataset:
             self.name = dataset.name
             self.own_grid = Grid.of(dataset)
-            self.tags = Tags.from_gdal(dataset.tags())
+            self.tags = tags_of_map(dataset)
             self.n_bands = dataset.count
-            self._validity = OverlayValidity(dataset)
+            self.validity = OverlayValidity(dataset)
         self.grid = grid or self.own_grid
         self.title = Path(self.name).name
-        self.has_nodata = self._validity.has_nodata
+        self.has_nodata = self.validity.has_nodata
         self._handles = Handles(self.name)
         self._aligned = self.grid.aligns_with(self.own_grid)
         if not self._aligned and not (self.grid.transform and self.own_grid.transform):
@@ -46,43 +49,64 @@ class Overlay:
             )
 
     def read(self, box: Box) -> np.ma.MaskedArray[Any, Any]:
-        """The values in a box of `grid`, as height × width, masked where there are none."""
+        """The values in a box of `grid`, as height × width, masked where there are none.
+
+        Each pixel takes the value at its centre, or from a finer raster its commonest one.
+        """
         with self._handles.borrow() as dataset:
             if self._aligned:
-                values = dataset.read(1, window=window_of(box), masked=True)
-            else:
-                values = self._resampled(dataset, box)
-        return self._validity.masked(values)
+                return self.validity.masked(dataset.read(1, window=window_of(box), masked=True))
+            values = self._warped(dataset, box, Resampling.nearest)
+            if self._is_finer and not values.mask.all():
+                commonest = self._warped(dataset, box, Resampling.mode)
+                values = np.ma.masked_array(commonest, values.mask | commonest.mask)
+        return values
 
-    def _resampled(self, dataset: DatasetReader, box: Box) -> np.ma.MaskedArray[Any, Any]:
-        """Each pixel takes the value at its centre, or from a finer raster its commonest one."""
-        nearest = self._warped(dataset, box, Resampling.nearest)
-        if not self._is_finer() or nearest.mask.all():
-            return nearest
-        commonest = self._warped(dataset, box, Resampling.mode)
-        return np.ma.masked_array(commonest, nearest.mask | commonest.mask)
+    def read_classes(
+        self, box: Box, unlabelled: int | None
+    ) -> tuple[np.ma.MaskedArray[Any, Any], Vector | None]:
+        """Like `read`, but from a finer raster the commonest class of whatever is labelled.
+
+        For that there is also each pixel's share that is labelled, or 1 if its centre is.
+        """
+        if not self._is_finer:
+            values = self.read(box)
+            return np.ma.masked_array(values.data, values.mask | (values.data == unlabelled)), None
+        with self._handles.borrow() as dataset:
+            commonest = self._warped(dataset, box, Resampling.mode, unlabelled)
+            if commonest.mask.all():
+                return commonest, np.zeros(box.shape)
+            probes = ~np.ma.getmaskarray(
+                self._warped(dataset, box, Resampling.nearest, unlabelled, PROBES)
+            )
+        shares = probes.reshape(box.height, PROBES, box.width, PROBES).mean(axis=(1, 3))
+        shares[probes[PROBES // 2 :: PROBES, PROBES // 2 :: PROBES]] = 1
+        return commonest, shares
 
     def _warped(
-        self, dataset: DatasetReader, box: Box, resampling: Resampling
+        self,
+        dataset: DatasetReader,
+        box: Box,
+        resampling: Resampling,
+        unlabelled: int | None = None,
+        zoom: int = 1,
     ) -> np.ma.MaskedArray[Any, Any]:
+        corner = Affine.translation(box.column, box.row)
         with WarpedVRT(
             dataset,
             src_crs=self.own_grid.crs or self.grid.crs or ANY_CRS,
+            src_nodata=dataset.nodata if unlabelled is None else unlabelled,
             crs=self.grid.crs or self.own_grid.crs or ANY_CRS,
-            transform=self.grid.transform * Affine.translation(box.column, box.row),
-            width=box.width,
-            height=box.height,
+            transform=self.grid.transform * corner * Affine.scale(1 / zoom),
+            width=box.width * zoom,
+            height=box.height * zoom,
             dtype="float64",
             nodata=np.nan,
             resampling=resampling,
             tolerance=WARP_TOLERANCE,
         ) as warped:
-            return np.ma.masked_invalid(warped.read(1))
+            return self.validity.masked(np.ma.masked_invalid(warped.read(1)))
 
+    @cached_property
     def _is_finer(self) -> bool:
-        """Whether the pixel in the middle of `grid` covers several of the raster's own."""
-        corner_rows = self.grid.height / 2 + np.array([0, 1, 0])
-        corner_columns = self.grid.width / 2 + np.array([0, 0, 1])
-        rows, columns = self.grid.pixels_on(self.own_grid, corner_rows, corner_columns)
-        area = abs(np.linalg.det([rows[1:] - rows[0], columns[1:] - columns[0]]))
-        return area > FINER_RATIO
+        return not self._aligned and self.grid.pixel_area_on(self.own_grid) > FINER_RATIO

@@ -81,7 +81,7 @@ def _paths_in(name: str) -> Iterator[Path]:
 
 
 def _with_side_files(path: Path) -> list[Path]:
-    suffixes = STEM_SUFFIXES
+    suffixes: tuple[str, ...] = STEM_SUFFIXES
     if path.suffix.lower() in (".tab", ".mif"):
         suffixes += MAPINFO_PARTS
     by_name = _by_name(path, (*NAME_SUFFIXES, ".hdr", ".xml"))

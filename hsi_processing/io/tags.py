@@ -19,9 +19,12 @@ TEXTS = {
     "scene": "HSI_SCENE",
     "stages": "HSI_STAGES",
     "training": "HSI_TRAINING",
+    "grid": "HSI_GRID",
+    "shared": "HSI_SHARED",
 }
 FLAGS = {"is_clusters": "HSI_CLUSTERS", "has_text_classes": "HSI_TEXT_CLASSES"}
 FINGERPRINT, FEATURE, CLASSES = "HSI_FINGERPRINT", "HSI_FEATURE", "HSI_CLASSES"
+CONFLICT = "*"  # what gdalwarp writes for a tag that differs between its sources
 IMPORT_STEP = "hsi:importcube"
 
 
@@ -35,12 +38,16 @@ class Tags:
     scene: str | None = None  # tells apart the cubes that have no CRS to do so
     stages: str | None = None  # that made these features; see model_file.py
     training: str | None = None  # where the model of this map was trained; see training.py
+    grid: str | None = None  # that a map with such a record was made on
+    shared: str | None = None  # of split labels: those whose patch is on the other side too
     is_clusters: bool = False
     has_text_classes: bool = False  # its ids only number names, and mean nothing to another file
 
     @staticmethod
     def from_gdal(tags: Mapping[str, str]) -> Tags:
-        texts = {field: tags.get(name) for field, name in TEXTS.items()}
+        texts = {
+            field: tags.get(name) for field, name in TEXTS.items() if tags.get(name) != CONFLICT
+        }
         flags = {field: name in tags for field, name in FLAGS.items()}
         return Tags(**texts, **flags)  # type: ignore[arg-type]
 
@@ -57,7 +64,7 @@ class Tags:
 
 def read_feature(band_tags: Mapping[str, str]) -> tuple[str | None, int | None]:
     """The fingerprint of the stages that made a band, and which of their outputs it is."""
-    tags = {name.upper(): text for name, text in band_tags.items()}
+    tags = {name.upper(): text for name, text in band_tags.items() if text != CONFLICT}
     return tags.get(FINGERPRINT), int(tags[FEATURE]) if FEATURE in tags else None
 
 
@@ -66,7 +73,12 @@ def feature_tags(fingerprint: str | None, feature: int | None) -> dict[str, str]
 
 
 def read_legend(band_tags: Mapping[str, str]) -> Legend | None:
-    return Legend.from_stored(json.loads(band_tags[CLASSES])) if CLASSES in band_tags else None
+    """None without the tag. Maps with different legends, joined, have an empty one."""
+    if CLASSES not in band_tags:
+        return None
+    if band_tags[CLASSES] == CONFLICT:
+        return Legend([], [], [])
+    return Legend.from_stored(json.loads(band_tags[CLASSES]))
 
 
 def legend_tags(legend: Legend) -> dict[str, str]:

@@ -3,12 +3,17 @@
 import base64
 import json
 import zlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Indices, Mask
 from .grid import Grid
+from .tags import Tags
+
+SLACK = 2  # pixels by which a warp may have moved a map's edge
 
 
 @dataclass(frozen=True)
@@ -18,15 +23,21 @@ class TrainingRecord:
     scene: str | None  # which cube, where the grid has no CRS
 
     def to_text(self) -> str:
+        return json.dumps(self._to_stored())
+
+    def _to_stored(self) -> dict[str, Any]:
         gaps = zlib.compress(np.diff(self.positions, prepend=0).astype("<i8").tobytes())
-        record = {"grid": self.grid.to_stored(), "scene": self.scene}
-        return json.dumps(record | {"gaps": base64.b64encode(gaps).decode()})
+        text = base64.b64encode(gaps).decode()
+        return {"grid": self.grid.to_stored(), "scene": self.scene, "gaps": text}
 
     @staticmethod
     def from_text(text: str) -> "TrainingRecord":
-        record = json.loads(text)
-        gaps = np.frombuffer(zlib.decompress(base64.b64decode(record["gaps"])), "<i8")
-        return TrainingRecord(Grid.from_stored(record["grid"]), np.cumsum(gaps), record["scene"])
+        return TrainingRecord._from_stored(json.loads(text))
+
+    @staticmethod
+    def _from_stored(stored: dict[str, Any]) -> "TrainingRecord":
+        gaps = np.frombuffer(zlib.decompress(base64.b64decode(stored["gaps"])), "<i8")
+        return TrainingRecord(Grid.from_stored(stored["grid"]), np.cumsum(gaps), stored["scene"])
 
     def is_comparable(self, grid: Grid, scene: str | None) -> bool:
         """Whether our pixels can be found on another grid."""
@@ -34,15 +45,104 @@ class TrainingRecord:
             return True
         if self.scene and scene and self.scene != scene:
             return False
-        return self.grid.shape == grid.shape or (
-            self.grid.is_georeferenced and grid.is_georeferenced
-        )
+        both_georeferenced = self.grid.is_georeferenced and grid.is_georeferenced
+        return both_georeferenced or self.grid.shape == grid.shape
 
     def on(self, grid: Grid) -> Indices:
+        """The pixels of a grid that hold the centre of a training pixel."""
         positions = self.grid.positions_on(grid, self.positions)
         return positions[positions >= 0]
 
     def covers(self, grid: Grid, positions: Indices) -> Mask:
-        """Which pixels of a grid hold, or lie in, a training pixel. Either grid may be finer."""
-        within = np.isin(grid.positions_on(self.grid, positions), self.positions)
-        return within if grid.aligns_with(self.grid) else within | np.isin(positions, self.on(grid))
+        """Which of some pixels of a grid were trained on.
+
+        On other pixels than ours, a training polygon takes in other rims. So there, whatever lies
+        in or beside a training pixel counts, and whatever holds one.
+        """
+        if grid.aligns_with(self.grid):
+            return np.isin(positions, self.positions)
+        rows, columns = np.divmod(positions, grid.width)
+        rows, columns = grid.pixels_on(self.grid, rows + 0.5, columns + 0.5)
+        steps = (0,) if grid.shares_pixels_with(self.grid) else (-1, 0, 1)
+        covered = np.isin(positions, self.on(grid))
+        for down in steps:
+            for across in steps:
+                ours = self.grid.positions_at(rows + down, columns + across)
+                covered |= np.isin(ours, self.positions)
+        return covered
+
+
+def records_in(tags: Tags) -> list[TrainingRecord]:
+    """Of every model that a raster has been through."""
+    if not tags.training:
+        return []
+    stored = json.loads(tags.training)
+    return [TrainingRecord._from_stored(one) for one in (stored, *stored.get("earlier", []))]
+
+
+def with_records(tags: Tags, records: Sequence[TrainingRecord], grid: Grid) -> Tags:
+    """Tags for a raster on `grid` that has been through models with these records, latest first."""
+    if not records:
+        return tags
+    stored = records[0]._to_stored()
+    if records[1:]:
+        stored["earlier"] = [record._to_stored() for record in records[1:]]
+    return replace(tags, training=json.dumps(stored), grid=json.dumps(grid.to_stored()))
+
+
+@dataclass(frozen=True)
+class TrainingPixels:
+    """Some records, as they lie on a map that may since have been clipped, warped or re-tagged."""
+
+    records: list[TrainingRecord]
+    grids: list[Grid]  # the map's own, and what it was if its georeferencing has been replaced
+    written: Grid | None  # that the map was made on, if it says
+
+    @staticmethod
+    def find(records: list[TrainingRecord], grid: Grid, tags: Tags) -> "TrainingPixels":
+        written = Grid.from_stored(json.loads(tags.grid)) if tags.grid else None
+        grids = [grid]
+        # A map that does not say is taken to be on its training grid, if it looks it.
+        for earlier in [written] if written else [record.grid for record in records[:1]]:
+            if grid.aligns_with(earlier):
+                continue
+            in_earlier_crs = replace(grid, wkt=earlier.wkt)
+            if grid.crs != earlier.crs and in_earlier_crs.shares_pixels_with(earlier):
+                grids.append(in_earlier_crs)
+            elif written and grid.shape == written.shape:
+                grids.append(written)
+        usable = [record for record in records if record.is_comparable(grid, tags.scene)]
+        return TrainingPixels(usable, grids, written)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the map has the very pixels that were trained on."""
+        return all(self.grids[-1].shares_pixels_with(record.grid) for record in self.records)
+
+    def positions(self) -> Indices:
+        found = [record.on(grid) for record in self.records for grid in self.grids]
+        return np.unique(np.concatenate([np.empty(0, np.int64), *found]))
+
+    def covers(self, positions: Indices) -> Mask:
+        covered = np.zeros(len(positions), bool)
+        for record in self.records:
+            for grid in self.grids:
+                covered |= record.covers(grid, positions)
+        return covered
+
+    def speaks_for(self, positions: Indices) -> bool:
+        """Whether these pixels are all from the map that the records came with, not merged in."""
+        written = self.written
+        if not self.records or not written:
+            return bool(self.records)
+        return any(_all_within(written, grid, positions) for grid in self.grids)
+
+
+def _all_within(outer: Grid, grid: Grid, positions: Indices) -> bool:
+    if grid.aligns_with(outer):
+        return True
+    rows, columns = np.divmod(positions, grid.width)
+    rows, columns = grid.pixels_on(outer, rows + 0.5, columns + 0.5)
+    within_rows = np.abs(rows - outer.height / 2) <= outer.height / 2 + SLACK
+    within_columns = np.abs(columns - outer.width / 2) <= outer.width / 2 + SLACK
+    return bool((within_rows & within_columns).all())

@@ -9,7 +9,7 @@ are *flat* (one value in every band), with a value that a flat pixel on the rast
 
 A band is valid unless it is an alpha band, is flagged bad, or is missing in most pixels.
 
-Overlays and the tiles of a mosaic follow fewer rules, which are at the end of this module.
+Labels, class maps and the tiles of a mosaic have rules of their own, at the end of this module.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,6 +24,7 @@ from rasterio.enums import ColorInterp, MaskFlags
 from ..core.arrays import Indices, Mask
 from ..core.bands import Band
 from ..core.block import Block, Box
+from ..core.legend import name_key
 from ..core.runtime import current, log
 from .dataset import raster_name
 from .reader import Reader, window_of
@@ -31,6 +32,9 @@ from .tags import Tags
 
 MAX_MAGNITUDE = np.float32(1e30)  # beyond it are only nodata values that lost their declaration
 MIN_BANDS_FOR_FILL = 10  # with fewer, a real pixel may well have one value in every band
+TOP_VALUES = (255, 32767, 65535)  # of the usual types of class maps
+NAMES_OF_NOTHING = ("unclassified", "nodata", "no data", "background")
+MIN_OUTER_SHARE = 0.95  # of a collar's pixels, which are joined to the edge
 MAX_MISSING_SHARE = 0.5  # of the pixels; beyond it, keeping a band would cost most of the scene
 
 
@@ -201,6 +205,32 @@ class OverlayValidity:
         missing = np.ma.getmaskarray(values) | ~np.isfinite(values.data)
         missing |= self._layer.in_ranges(values.data)
         return np.ma.masked_array(values.data, missing)
+
+
+def unlabelled_value(has_nodata: bool, zero_is_class: bool) -> int | None:
+    """The value that means no label in a raster of labels, beside its nodata."""
+    return None if has_nodata or zero_is_class else 0
+
+
+def may_be_collar(value: int, name: str) -> bool:
+    """Whether a value of a class map is of the kind that tools fill its surroundings with."""
+    is_nameless = name == str(value) or name_key(name) in NAMES_OF_NOTHING
+    return is_nameless and (value <= 0 or value in TOP_VALUES)
+
+
+def is_collar(picture: Indices, index: int, has_references: bool) -> bool:
+    """Whether such a value is nodata that nobody declared. `picture` is the map, thinned.
+
+    It must reach the edge. If references lie on it, it may be a class that they prove wrong, so
+    then it must also have next to no islands inside the map.
+    """
+    from scipy.ndimage import label
+
+    has_value = picture == index
+    areas, _ = label(has_value | (picture < 0), structure=np.ones((3, 3)))
+    on_edge = areas[_on_edge(Box(0, 0, *picture.shape), picture.shape)]
+    is_outer = np.isin(areas[has_value], on_edge)
+    return bool(is_outer.any() and (not has_references or is_outer.mean() >= MIN_OUTER_SHARE))
 
 
 def tile_nodata(tile: DatasetReader) -> float | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Pixels
+from ..core.arrays import Indices, Mask, Pixels
 from ..core.spread import Spread
 from .eigen import principal_axes
 from .moments import Moments, safe_divisor
@@ -14,6 +14,8 @@ from .moments import Moments, safe_divisor
 MAX_COMPONENTS = 16  # principal axes that are kept, so that a model holds no full covariance
 MIN_NOISE_VARIANCE = 1e-6  # of standardized bands: keeps distances finite in a noise-free scene
 FAMILIAR_SHARE = 0.999  # of the training scene's own pixels lie within the limit
+TRUSTED_LIMITS = 2  # real scenes have long tails, so trust starts to fall only at twice the limit
+TYPICAL_SHARE = 0.9  # of a class's pixels: the rest may be mislabelled
 LIMIT_MARGIN = 1.001  # so that rounding cannot put the pixel that set the limit beyond it
 MAGNITUDE_QUANTILES = (0.001, 0.5, 0.999)  # darkest, typical and brightest, without outliers
 OTHER_SCALE = 5.0  # scenes differ by less in brightness; units differ by more
@@ -63,10 +65,9 @@ def compare_with(spread: Spread, pixels: Pixels) -> Comparison:
     """Compares pixels (n_pixels × n_features) with those that `spread` was fitted on."""
     whitened = _whiten(spread, pixels - spread.mean)
     is_outside = (whitened**2).sum(axis=1) > spread.limit
-    darkest, typical, _ = spread.magnitudes
+    _, typical, _ = spread.magnitudes
     magnitudes = _magnitudes(pixels)
-    # Values far too small can lie inside the Gaussian, whose darkest corner is near zero.
-    is_outside |= magnitudes < darkest / OTHER_SCALE
+    is_outside |= _is_too_dark(spread, pixels)
     return Comparison(
         unfamiliar=float(is_outside.mean()),
         gain=_common_gain(spread, whitened),
@@ -93,3 +94,33 @@ def _whiten(spread: Spread, centred: Pixels) -> NDArray[np.float64]:
 def _magnitudes(pixels: Pixels) -> Pixels:
     """The mean absolute value of each pixel."""
     return np.abs(pixels).mean(axis=1)
+
+
+def squared_mahalanobis(spread: Spread, pixels: Pixels) -> Pixels:
+    """Of each pixel from the spread's mean, in float32 for speed."""
+    standardized = (pixels - spread.mean) / spread.std
+    whitened = standardized * np.float32(spread.noise**-0.5)
+    whitened += (standardized @ spread.whitening) @ spread.axes.T
+    return np.einsum("ij,ij->i", whitened, whitened)
+
+
+def familiarity(spread: Spread, pixels: Pixels) -> Pixels:
+    """1 for a pixel that is like those of the spread, falling to 0 far from them."""
+    reach = np.float32(TRUSTED_LIMITS * spread.limit) + np.finfo(np.float32).tiny
+    nearness = (reach / np.maximum(squared_mahalanobis(spread, pixels), reach)) ** 2
+    return np.where(_is_too_dark(spread, pixels), np.float32(0), nearness)
+
+
+def including_classes(spread: Spread, pixels: Pixels, classes: Indices) -> Spread:
+    """With its limit wide enough for every labelled class, however rare that is in the scene."""
+    distances = squared_mahalanobis(spread, pixels)
+    typical = [
+        np.quantile(distances[classes == index], TYPICAL_SHARE) for index in np.unique(classes)
+    ]
+    return replace(spread, limit=max(spread.limit, float(np.max(typical)) / TRUSTED_LIMITS))
+
+
+def _is_too_dark(spread: Spread, pixels: Pixels) -> Mask:
+    """Values far too small can lie inside the Gaussian, whose darkest corner is near zero."""
+    darkest, _, _ = spread.magnitudes
+    return _magnitudes(pixels) < darkest / OTHER_SCALE

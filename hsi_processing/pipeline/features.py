@@ -20,6 +20,7 @@ from ..io.cube import Cube
 from ..io.in_memory import Raster, require_room_in_memory
 from ..io.model_file import Model, attach_chain
 from ..io.tags import Tags
+from ..io.training import records_in, with_records
 from ..io.writer import create_cube
 from .inputs import Input
 from .models import save_model
@@ -35,8 +36,8 @@ class Fitted:
 
 
 def tags_of(cube: Cube) -> Tags:
-    """Those that everything made from a cube has."""
-    return stamped(Tags(scene=cube.identity))
+    """Those that everything made from a cube has. It may be an earlier model's output."""
+    return with_records(stamped(Tags(scene=cube.identity)), records_in(cube.tags), cube.grid)
 
 
 def save_features(

@@ -17,7 +17,7 @@ from ..declaring.types import LayerSource, RasterSource
 from ..io.cube import Cube
 from ..io.model_file import Model, attached_chain
 from ..io.training import TrainingRecord
-from ..numerics.spread import fit_spread
+from ..numerics.spread import fit_spread, including_classes
 from .models import stage_class
 
 MAX_VALUE = 1e16  # sums of squares must fit in float32
@@ -37,10 +37,37 @@ class Input:
         """The chain with stages that were fitted on this input."""
         return self.chain.then(*stages, spread=fit_spread(self.cube.sample.pixels))
 
-    def trained_model(self, stages: tuple[Stage, ...], labels: Labels) -> Model:
-        """The model of stages that were trained on these labels of this input."""
-        record = TrainingRecord(self.cube.grid, labels.positions, self.cube.identity)
-        return Model(self.then(*stages), labels.legend, record)
+    def trained_model(
+        self, stages: tuple[Stage, ...], examples: Examples[Labels], labels: Labels
+    ) -> Model:
+        """The model of stages that were trained on `examples`, which may be some of `labels`."""
+        targets = examples.targets
+        positions = targets.positions
+        if len(labels) > self.max_examples:  # the others lie between them, and are no test either
+            positions = self.scene.valid_among(labels.positions)
+        spread = including_classes(
+            fit_spread(self.cube.sample.pixels), examples.pixels, targets.classes
+        )
+        record = TrainingRecord(self.cube.grid, positions, self.cube.identity)
+        return Model(
+            self.chain.then(*stages, spread=spread), targets.legend, record, targets.is_text
+        )
+
+    def thinned(self, labels: Labels, seed: int) -> Labels:
+        """As many as memory allows."""
+        limit = self.max_examples
+        if len(labels) <= limit:
+            return labels
+        log.info(
+            "Using a sample of about %s of the %s labelled pixels.",
+            f"{limit:,}",
+            f"{len(labels):,}",
+        )
+        return labels.subset(stratified_subsample(labels.positions, labels.strata, limit, seed))
+
+    @property
+    def max_examples(self) -> int:
+        return min(MAX_TRAINING_PIXELS, MAX_TRAINING_VALUES // self.cube.n_features)
 
 
 def open_input(source: RasterSource, mask: LayerSource | None, bands: str | None) -> Input:
@@ -94,14 +121,5 @@ def read_examples(scene: Scene, labels: Labels) -> Examples[Labels]:
 
 
 def training_examples(source: Input, labels: Labels, seed: int) -> Examples[Labels]:
-    """As many as memory allows."""
-    limit = min(MAX_TRAINING_PIXELS, MAX_TRAINING_VALUES // source.cube.n_features)
-    if len(labels) > limit:
-        log.info(
-            "Using a sample of about %s of the %s labelled pixels.",
-            f"{limit:,}",
-            f"{len(labels):,}",
-        )
-        labels = labels.subset(stratified_subsample(labels.positions, labels.strata, limit, seed))
     with phase(0.15, 0.2):
-        return read_examples(source.scene, labels)
+        return read_examples(source.scene, source.thinned(labels, seed))

@@ -1,6 +1,6 @@
 """Writes the class map that a model makes of a cube, with its confidence and probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Pixels
 from ..core.bands import Band
 from ..core.block import Block, Box
 from ..core.legend import Legend
@@ -19,6 +19,7 @@ from ..declaring.types import FilePath
 from ..io.class_map import create_class_map
 from ..io.cube import Cube
 from ..io.model_file import Model
+from ..io.training import records_in, with_records
 from ..io.writer import Writer, create_cube
 from ..reports.thumbnail import Thumbnail
 from .devices import choose_device
@@ -45,8 +46,13 @@ def write_map(
     confidence: Any = None,
     probabilities: Any = None,
     device: str = "cpu",
+    familiarity: Callable[[Pixels], Pixels] | None = None,
 ) -> Mapped:
-    """Writes the rasters that have a path. `scene` is the cube as the classifier takes it."""
+    """Writes the rasters that have a path. `scene` is the cube as the classifier takes it.
+
+    `familiarity` rates the cube's own pixels from 0 to 1. As it falls, the classes' probabilities
+    become equal.
+    """
     classifier = model.classifier
     if classifier.can_use_gpu:
         classifier = classifier.on_device(choose_device(device))
@@ -55,14 +61,20 @@ def write_map(
     if needs_probabilities:
         scene = replace(scene, reserved_features=len(legend))
     tags = tags_of(cube)
-    record = model.training.to_text() if model.training else None
-    map_tags = replace(tags, training=record, is_clusters=not record)
+    if model.training:
+        tags = with_records(tags, [model.training, *records_in(tags)], cube.grid)
+    map_tags = replace(
+        tags, is_clusters=not model.training, has_text_classes=model.has_text_classes
+    )
 
     def classify(block: Block) -> tuple[Box, NDArray[np.int16], dict[str, NDArray[Any]]]:
         images = {}
         if needs_probabilities:
             shares = block.apply(classifier.probabilities)
             classes = shares.argmax(axis=1)
+            if familiarity:
+                trust = cube.read(block.box).apply(familiarity)[:, None]
+                shares = trust * shares + (1 - trust) / len(legend)
             if confidence:
                 images["confidence"] = block.to_image(shares.max(axis=1), fill=np.nan)
             if probabilities:

@@ -66,6 +66,8 @@ def _plain(value: Any) -> Any:
         return str(value).lower()
     if value is None or isinstance(value, int | float):
         return value
+    if isinstance(value, Mapping):
+        return "; ".join(f"{old}={'' if new is None else new}" for old, new in value.items())
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, str | os.PathLike):

@@ -1,194 +1,196 @@
-"""Brings a map and reference labels together, leaving out what the map was trained on."""
+"""Brings a map and reference labels together, and finds what the map was trained on."""
 
-import zipfile
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
 
 import numpy as np
 
-from ..assessment.confusion import cross_table
-from ..assessment.matching import match_clusters
-from ..core.arrays import Indices, Mask, Vector
-from ..core.colours import complete_colours
+from ..assessment.matching import UNMATCHED
+from ..core.arrays import Indices, Mask
 from ..core.errors import HsiError
-from ..core.legend import Legend, name_key
-from ..core.runtime import log, progress
+from ..core.legend import Legend
+from ..core.patches import find_patches
+from ..core.runtime import log
+from ..core.sampling import subsample
 from ..core.targets import Labels
 from ..declaring import kinds
 from ..declaring.types import LayerSource
-from ..io.areas import pixel_hectares
-from ..io.class_map import class_values, read_boxes
-from ..io.class_table import read_class_table
+from ..io.class_mapping import ClassMapping, read_mapping
 from ..io.labels import LabelSource
 from ..io.model_file import Model
 from ..io.overlay import Overlay
-from ..io.training import TrainingRecord
-from ..reports.thumbnail import Thumbnail
-from .models import load_model
+from ..io.training import TrainingPixels
+from ..io.validity import is_collar, may_be_collar
+from .class_matching import MapClasses
+from .map_reading import Reading, read_map
+from .origin import Declared, classes_of_map, hits_on_own_labels, own_training, read_declared
 
-TrainingInput = Annotated[
-    LayerSource | Model | None,
-    kinds.Training(
-        "Model or training labels",
-        "For a map that has lost its record of training pixels, as after Sieve, or that another "
-        "tool made.",
-    ),
-]
-NO_CLASS = np.iinfo(np.int64).min
-UNKNOWN_OVERLAP = (
-    "The overlap with training pixels is unknown, so this score may be too high: "
-    "give the model or its training labels as TRAINING."
+TRAINING_HELP = (
+    "For a map that has lost its record of training pixels, as after Sieve, or that another tool "
+    "made."
 )
+TrainingInput = Annotated[
+    LayerSource | Model | None, kinds.Training("The map's model or training labels", TRAINING_HELP)
+]
+MAPPING_HELP = (
+    "Map classes and the reference classes that they stand for, by name or id: "
+    "Oak=Forest; Pine=Forest; 3=Water."
+)
+Mapping = Annotated[ClassMapping | None, kinds.Pairs("Classes to pair", MAPPING_HELP)]
+
+MAX_TRAINING_SAMPLE = 200_000  # training pixels at which the map is looked up
+NEARLY_ALL = 0.9  # of a patch: on a resampled map, the rest is the tips of that training polygon
+NEARLY_PERFECT = 0.95  # agreement with TRAINING that leaves no room to be better than elsewhere
 
 
 @dataclass(frozen=True)
-class Origin:
-    """What is known of how a map was made."""
+class Examined:
+    """A map at some reference pixels."""
 
-    records: list[TrainingRecord]  # of training pixels that can be found on its grid
-    legend: Legend | None  # from TRAINING
-    is_clusters: bool
+    raster: Overlay
+    reading: Reading
+    classes: MapClasses
+    mapped: Indices  # at each reference pixel; −1 where it has no class
+    trained: Mask  # which of those it is known or said to have been trained on
+    training_sample: Indices  # ascending positions of its training pixels
+    n_training: int
+    has_own_record: bool  # or needs none, being clusters
+    declared: Declared | None
+    declared_fits: bool  # whether it has all of the map's classes, and pixels on the map
+    declared_hits: Mask | None  # where the map agrees with declared labels
+
+    def overlap(self, hits_on_trained: Mask, hits_elsewhere: Mask) -> str:
+        """How well its training pixels are known: "known", "declared" or "unknown".
+
+        Nothing proves that TRAINING made a map. But a map is better where it was trained than
+        elsewhere, so TRAINING that it fits no better is not believed.
+        """
+        if self.has_own_record:
+            return "known"
+        if not (self.declared and self.declared_fits):
+            return "unknown"
+        hits = hits_on_trained if self.declared_hits is None else self.declared_hits
+        if not (len(hits) and len(hits_elsewhere)):
+            return "declared"
+        agreement = hits.mean()
+        standard_error = np.sqrt(agreement * (1 - agreement) / len(hits))
+        is_better = agreement - standard_error > hits_elsewhere.mean()
+        return "declared" if is_better or agreement >= NEARLY_PERFECT else "unknown"
 
 
-def origin_of(
-    raster: Overlay, training: LayerSource | Model | None, reference: LabelSource
-) -> Origin:
-    """From the map's own tags, and from TRAINING: a model, or the training labels."""
-    text, is_clusters = raster.tags.training, raster.tags.is_clusters
-    records, legend = [TrainingRecord.from_text(text)] if text else [], None
-    if isinstance(training, Model) or (isinstance(training, str | Path) and _is_model(training)):
-        model = load_model(training)
-        if not (legend := model.legend):
-            raise HsiError(
-                "TRAINING is a model of features: give the classifier's model, or its labels."
-            )
-        records += [model.training] if model.training else []
-        is_clusters |= not records
-    elif training is not None:
-        labels = LabelSource(training, reference.field, reference.zero_is_class).read(raster.grid)
-        records.append(TrainingRecord(raster.grid, labels.positions, None))
-        legend = labels.legend
-    scene = raster.tags.scene
-    return Origin(
-        [one for one in records if one.is_comparable(raster.grid, scene)], legend, is_clusters
+def examine(
+    raster: Overlay,
+    positions: Indices,
+    reference: Labels,
+    coordinates: Indices,
+    *,
+    training: Any,
+    like: LabelSource,
+    mapping: ClassMapping | None,
+    as_clusters: bool = False,
+) -> Examined:
+    """`positions` is where each reference pixel lies on the map's own grid, or −1 outside it."""
+    own = own_training(raster)
+    declared = None if training is None else read_declared(training, raster, like)
+    sources = [own, declared.pixels] if declared else [own]
+    training_positions = np.unique(np.concatenate([source.positions() for source in sources]))
+    sample = training_positions[subsample(training_positions, MAX_TRAINING_SAMPLE, seed=0)]
+    wanted = [positions, sample]
+    if declared and declared.labels:
+        wanted.append(declared.labels.positions)
+    reading = read_map(raster, wanted)
+
+    known_ids = set() if reference.is_text or as_clusters else set(reference.legend.ids)
+    known_ids |= {reading.legend.ids[at] for at in _mentioned(mapping, reading.legend)}
+    if declared and not declared.has_text_classes:
+        known_ids |= set(declared.legend.ids)
+    needs_no_reference = as_clusters or bool(declared and declared.has_text_classes)
+    reading = _without_collar(raster, reading, positions, known_ids, needs_no_reference)
+
+    fits, hits = False, None
+    was_named = reading.legend.is_named
+    if declared:
+        places = classes_of_map(declared, reading)
+        is_on_map = declared.is_clusters or len(declared.pixels.positions()) > 0
+        fits = is_on_map and bool((places != UNMATCHED).all())
+        hits = hits_on_own_labels(declared, reading, places)
+        if not was_named:
+            reading = replace(reading, legend=_named(reading.legend, declared.legend, places))
+    mapped = reading.at(positions)
+    is_clusters = raster.tags.is_clusters or (was_named and reading.is_named_as_clusters)
+    has_own_record = own.speaks_for(positions[mapped >= 0]) or (
+        is_clusters and not raster.tags.training
+    )
+    is_clusters |= bool(declared and declared.is_clusters and not raster.tags.training)
+    return Examined(
+        raster,
+        reading,
+        MapClasses(
+            raster.title, reading.legend, is_clusters, _kind_of_ids(raster, reading, declared)
+        ),
+        mapped,
+        trained=_trained(sources, positions, reference, coordinates),
+        training_sample=sample,
+        n_training=len(training_positions),
+        has_own_record=has_own_record,
+        declared=declared,
+        declared_fits=fits,
+        declared_hits=hits,
     )
 
 
-def _is_model(path: str | Path) -> bool:
-    return Path(path).suffix == ".hsimodel" or zipfile.is_zipfile(path)
+def _mentioned(mapping: ClassMapping | None, legend: Legend) -> list[int]:
+    found = [legend.find(old) for old, new in read_mapping(mapping or "") if new]
+    return [index for index in found if index is not None]
 
 
-def trained_on(raster: Overlay, origin: Origin, positions: Indices) -> Mask | None:
-    """Which of some pixels the map's model was trained on. None where that is unknown."""
-    if not origin.records:
-        return np.zeros(len(positions), bool) if origin.is_clusters else None
-    return np.logical_or.reduce([one.covers(raster.grid, positions) for one in origin.records])
+def _without_collar(
+    raster: Overlay, reading: Reading, positions: Indices, known_ids: set[int], strict: bool
+) -> Reading:
+    """`strict` is for maps whose ids are arbitrary: there, a value with references is a class."""
+    if raster.tags.training or raster.tags.is_clusters:
+        return reading  # our own maps declare their nodata
+    for index in reversed(range(len(reading.legend))):
+        value = reading.legend.ids[index]
+        if value in known_ids or not may_be_collar(value, reading.legend.names[index]):
+            continue
+        has_references = bool((reading.at(positions) == index).any())
+        if not (strict and has_references) and is_collar(reading.picture, index, has_references):
+            log.info("The value %d around the edge of %s is taken for nodata.", value, raster.title)
+            reading = reading.without(index)
+    return reading
 
 
-@dataclass(frozen=True)
-class Reading:
-    """A whole map, read once. Classes are places in its legend, and −1 is nodata."""
-
-    legend: Legend
-    classes: Indices  # at the reference pixels
-    areas: Vector  # of each class: in hectares, or in pixels where the map has no CRS
-    in_hectares: bool
-    picture: Indices
+def _named(legend: Legend, declared: Legend, places: Indices) -> Legend:
+    matched = [(value, at) for value, at in zip(legend.ids, places, strict=True) if at != UNMATCHED]
+    names = {value: declared.names[at] for value, at in matched if declared.is_named}
+    colours = {value: declared.colours[at] for value, at in matched}
+    return Legend.of(legend.ids, names, colours)
 
 
-def read_map(raster: Overlay, positions: Indices, origin: Origin) -> Reading:
-    hectares, thumbnail = pixel_hectares(raster.grid), Thumbnail(raster.grid.shape)
-    values, areas, seen = np.empty(len(positions), np.int64), dict[int, float](), set[int]()
-    for box, block in read_boxes(raster):
-        ids = np.full(block.shape, NO_CLASS)
-        ids[~block.mask] = present = class_values(block.data[~block.mask], raster.title, seen)
-        known = sorted(seen)
-        weights = hectares(box)[~block.mask] if hectares else None
-        sums = np.bincount(np.searchsorted(known, present), weights, len(known))
-        areas = {value: areas.get(value, 0) + area for value, area in zip(known, sums, strict=True)}
-        start = box.row * box.width
-        here = slice(*np.searchsorted(positions, [start, start + ids.size]))
-        values[here] = ids.flat[positions[here] - start]
-        thumbnail.add(box, ids)
-        progress((box.row + box.height) / raster.grid.height)
-    names, colours = read_class_table(raster.name)
-    if origin.legend and not Legend.of(areas, names).is_named:
-        names = dict(zip(origin.legend.ids, origin.legend.names, strict=True))
-        colours = dict(zip(origin.legend.ids, origin.legend.colours, strict=True))
-
-    def places(ids: Indices) -> Indices:
-        return np.where(ids == NO_CLASS, -1, np.searchsorted(list(areas), ids))
-
-    legend = Legend.of(areas, names, colours)
-    return Reading(
-        legend,
-        places(values),
-        np.array(list(areas.values()), float),
-        bool(hectares),
-        places(thumbnail.values),
-    )
+def _kind_of_ids(raster: Overlay, reading: Reading, declared: Declared | None) -> str:
+    tags = raster.tags
+    if tags.has_text_classes or (declared and declared.has_text_classes and not declared.labels):
+        return "text"
+    if tags.training and not tags.grid:  # from version 0.1, whose maps do not say
+        return "text" if reading.legend.is_alphabetical else "own"
+    if tags.training or (declared and not (declared.has_text_classes or declared.is_clusters)):
+        return "own"
+    return "unknown"
 
 
-@dataclass(frozen=True)
-class Matching:
-    legend: Legend  # the reference's classes, then those that only the map has
-    targets: Indices  # for each of the map's classes, its place in that legend
-    how: str
-    reference_count: int  # how many of the legend's classes are the reference's
-
-
-def match_classes(reading: Reading, reference: Labels, mapped: Indices, method: str) -> Matching:
-    """`mapped` is the map's class at each reference pixel."""
-    ours, theirs = reading.legend, reference.legend
-    if method != "none":
-        table = cross_table(mapped, reference.classes, (len(ours), len(theirs)))
-        targets = match_clusters(table, method).tolist()
-        how = "one to one" if method == "onetoone" else "each to its commonest class"
-    else:
-        targets, how = _match_by_name_or_id(ours, reference)
-    ids, names, colours = list(theirs.ids), list(theirs.names), dict(enumerate(theirs.colours))
-    if method == "none":  # the report should look like the map
-        colours = {at: colour for at, colour in colours.items() if colour not in ours.colours}
-    for index, target in enumerate(targets):
-        if target < 0:
-            targets[index] = len(ids)
-            ids.append(ours.ids[index] if ours.ids[index] not in ids else max(ids + ours.ids) + 1)
-            names.append(ours.names[index])
-        if method == "none":
-            colours[targets[index]] = ours.colours[index]
-            if not theirs.is_named:
-                names[targets[index]] = ours.names[index]
-    legend = Legend(
-        ids, names, complete_colours(names, [colours.get(at) for at in range(len(ids))])
-    )
-    return Matching(legend, np.array(targets, np.int64), how, len(theirs))
-
-
-def _match_by_name_or_id(ours: Legend, reference: Labels) -> tuple[list[int], str]:
-    theirs = reference.legend
-    if ours.is_named and theirs.is_named:
-        by_name = {name_key(name): index for index, name in enumerate(theirs.names)}
-        # Two classes may share a name, and are then told apart by their ids.
-        by_both = {(name_key(name), theirs.ids[at]): at for at, name in enumerate(theirs.names)}
-        keys = zip(map(name_key, ours.names), ours.ids, strict=True)
-        targets = [by_both.get(key, by_name.get(key[0], -1)) for key in keys]
-        if max(targets) >= 0:
-            return targets, "by name"
-        if reference.is_text:
-            raise HsiError(
-                f"The map's classes ({', '.join(ours.names[:4])}) and the labels' "
-                f"({', '.join(theirs.names[:4])}) have no name in common: check FIELD or, for "
-                "a map of clusters, set MATCH."
-            )
-        log.warning("The map and the labels have no class name in common, so ids are matched.")
-    if reference.is_text:
-        raise HsiError(
-            "The labels are text, but the map has no class names: give its model or its "
-            "training labels as TRAINING, or choose a FIELD with the map's class numbers."
-        )
-    by_id = {value: index for index, value in enumerate(theirs.ids)}
-    return [by_id.get(value, -1) for value in ours.ids], "by id"
+def _trained(
+    sources: list[TrainingPixels], positions: Indices, reference: Labels, coordinates: Indices
+) -> Mask:
+    inside = positions >= 0
+    trained = np.zeros(len(positions), bool)
+    for source in sources:
+        trained[inside] |= source.covers(positions[inside])
+    if trained.any() and not all(source.is_exact for source in sources):
+        patches = find_patches(coordinates, reference.classes)
+        shares = np.bincount(patches, trained) / np.bincount(patches)
+        trained |= (shares >= NEARLY_ALL)[patches]
+    return trained
 
 
 def require_pixels(on_data: Mask, usable: Mask) -> None:

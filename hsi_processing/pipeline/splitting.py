@@ -2,76 +2,113 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..assessment.geometry import correlation_range
-from ..assessment.splits import Split, block_size_for, split_pixels
+from ..assessment.splits import block_size_for, split_pixels
+from ..core.arrays import Indices
 from ..core.errors import HsiError
+from ..core.patches import find_patches, is_wall_to_wall
 from ..core.runtime import log
-from ..core.targets import Examples, Labels
+from ..core.targets import Labels
 from ..features.pca import fit_pca
 from ..features.projection import Projection
 from ..numerics.moments import Moments
-from .inputs import Input
+from .inputs import Input, read_examples
 
 LIKENESS_COMPONENTS = 5  # enough of each pixel to measure how far likeness reaches
 
 
 @dataclass(frozen=True)
 class SplitRule:
-    method: str = "blocks"
+    method: str = "auto"
     train_fraction: float = 0.5
     train_count: int = 0
     buffer: float | None = None
     block_size: int = 0
 
 
-def leading_components(source: Input) -> Projection:
-    n_components = min(source.cube.n_features, LIKENESS_COMPONENTS)
-    projection, _ = fit_pca(Moments.of(source.cube.sample.pixels), n_components, standardize=True)
-    return projection
+@dataclass(frozen=True)
+class SplitSides:
+    train: Labels
+    test: Labels
+    shared: Indices  # the positions, on either side, whose patch is on the other side too
+    description: str
+
+    @property
+    def untested(self) -> list[str]:
+        return self.test.empty_classes
 
 
-def split_examples(examples: Examples[Labels], rule: SplitRule, seed: int) -> tuple[Split, str]:
-    """The split, and a description of it. The examples' pixels are `leading_components`."""
+def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> SplitSides:
+    """Splits the labels that lie on an input's valid pixels."""
+    examples = read_examples(source.scene.through(_leading_components(source)), labels)
+    labels = examples.targets
     coordinates = examples.coordinates
-    classes = examples.targets.classes
+    method = _method(rule, coordinates, labels.classes)
     buffer = rule.buffer
     if buffer is None:
-        is_random = rule.method == "random"
-        buffer = 0 if is_random else correlation_range(coordinates, classes, examples.pixels)
+        is_random = method == "random"
+        buffer = 0 if is_random else correlation_range(coordinates, labels.classes, examples.pixels)
     block_size = rule.block_size or block_size_for(coordinates, buffer)
     split = split_pixels(
         coordinates,
-        classes,
-        rule.method,
+        labels.classes,
+        method,
         rule.train_fraction,
         rule.train_count,
         buffer,
         block_size,
         seed,
     )
+    patches = find_patches(coordinates, labels.classes)
     if not split.test.any():
-        raise HsiError(
-            "No pixel is left for testing: label more patches, farther apart, or lower BUFFER."
-        )
+        remedy = "label more patches, farther apart, or lower BUFFER"
+        if method == "polygons" and patches.max() < labels.n_classes:
+            remedy = (
+                "every class is a single patch, so label a second patch of each. METHOD=blocks "
+                "would only test other parts of the same patches"
+            )
+        raise HsiError(f"No pixel is left for testing: {remedy}.")
     units = {
         "blocks": f"blocks of {block_size} pixels",
         "polygons": "whole polygons",
+        "regions": "separate regions",
         "random": "random pixels",
     }
-    description = units[rule.method]
+    description = units[method]
     if buffer:
         description += f", with a buffer of {buffer:g} pixels"
     log.info("Split by %s.", description)
-    _log_side("training", examples.targets.subset(split.train))
-    _log_side("test", examples.targets.subset(split.test))
-    return split, description
-
-
-def _log_side(side: str, labels: Labels) -> None:
-    log.info("%s %s pixels: %s.", f"{len(labels):,}", side, labels.summary())
-    if labels.empty_classes:
+    is_shared = np.isin(patches, np.intersect1d(patches[split.train], patches[split.test]))
+    if method == "regions":  # where a patch is a whole class, it is no field that could be shared
+        is_shared[:] = False
+    sides = SplitSides(
+        labels.subset(split.train),
+        labels.subset(split.test),
+        labels.positions[is_shared],
+        description,
+    )
+    log.info("%s training pixels: %s.", f"{len(sides.train):,}", sides.train.summary())
+    log.info("%s test pixels: %s.", f"{len(sides.test):,}", sides.test.summary())
+    if sides.untested:
         log.warning(
-            "No %s pixel has the class %s: its labels are too few or too close together.",
-            side,
-            ", ".join(labels.empty_classes),
+            "No test pixel has the class %s, which stays untested: label more patches of it, "
+            "farther apart.",
+            ", ".join(sides.untested),
         )
+    return sides
+
+
+def _method(rule: SplitRule, coordinates: Indices, classes: Indices) -> str:
+    if rule.method != "auto":
+        return rule.method
+    if rule.block_size:
+        return "blocks"
+    return "regions" if is_wall_to_wall(coordinates, classes) else "polygons"
+
+
+def _leading_components(source: Input) -> Projection:
+    n_components = min(source.cube.n_features, LIKENESS_COMPONENTS)
+    projection, _ = fit_pca(Moments.of(source.cube.sample.pixels), n_components, standardize=True)
+    return projection

@@ -1,8 +1,12 @@
 """Carrying a model to another scene: how unlike it is, and refitting on it."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from ..core.arrays import Pixels
+from ..core.arrays import Pixels, Vector
+from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.runtime import log
 from ..core.scene import Scene
@@ -12,33 +16,64 @@ from ..features.normalization import fit_normalization
 from ..features.scaling import Cosine, Normalization, Scaling
 from ..io.cube import Cube
 from ..numerics.moments import Moments, safe_divisor
-from ..numerics.spread import compare_with
+from ..numerics.spread import Comparison, compare_with, familiarity, fit_spread
 
+MOSTLY = 0.5
 NOTEWORTHY_SHARE = 0.1  # of unfamiliar pixels; parts of the training scene itself stay far below
 REFIT = "If the scene covers the same kinds of ground as the training scene, set STATISTICS=scene"
 
 
-def check_scene(cube: Cube, spread: Spread, stages: list[FeatureStage]) -> float:
-    """The share of a cube's pixels that lie outside the training scene's spread."""
+@dataclass(frozen=True)
+class Transfer:
+    """How a model's stages meet a cube."""
+
+    stages: list[FeatureStage]
+    comparison: Comparison  # with the training scene
+    familiarity: Callable[[Pixels], Pixels]  # of the cube's own pixels
+
+
+def transfer(cube: Cube, spread: Spread, stages: list[FeatureStage], refit: bool) -> Transfer:
+    """With `refit`, the stages start with statistics of this cube."""
     pixels = cube.sample.pixels
-    ignores_gain = bool(stages) and isinstance(stages[0], Cosine)
-    if ignores_gain:
-        pixels = pixels * np.float32(1 / (compare_with(spread, pixels).magnitude or 1))
-    comparison = compare_with(spread, pixels)
-    if comparison.on_another_scale:
-        raise HsiError(
-            f"{cube.title} is on another scale than the model's training scene: its values are "
-            f"{comparison.magnitude:.3g} times as large. Give the raw cube in the same units, or "
-            "declare its scale, or set STATISTICS=scene."
-        )
+    levelling = None  # takes out those differences that the stages will not see
+    if refit:
+        levelling = _moment_matching(pixels, spread)
+        stages = _refitted(cube, stages, levelling)
+    elif stages and isinstance(stages[0], Cosine):
+        gain = compare_with(spread, pixels).magnitude or 1
+        levelling = _scaling(np.zeros(cube.n_features), np.full(cube.n_features, gain))
+
+    def levelled(pixels: Pixels) -> Pixels:
+        return levelling.transform(pixels) if levelling else pixels
+
+    comparison = compare_with(spread, levelled(pixels))
+    if levelling:
+        comparison = comparison._replace(gain=None)
+    return Transfer(stages, comparison, lambda pixels: familiarity(spread, levelled(pixels)))
+
+
+def judge(comparison: Comparison, title: str, makes_classes: bool, insist: bool) -> None:
+    """Refuses a scene that the model cannot know, unless the user insists, and logs the rest."""
     share = (
         f"{comparison.unfamiliar:.1%} of the pixels lie outside the spread of the training scene"
     )
-    if comparison.gain and not ignores_gain:
+    gain = f"a gain of {comparison.gain - 1:+.1%}" if comparison.gain else ""
+    if comparison.on_another_scale and not insist:
+        raise HsiError(
+            f"{title} is on another scale than the model's training scene: its values are "
+            f"{comparison.magnitude:.3g} times as large. Give the raw cube in the same units, or "
+            "declare its scale, or set STATISTICS=scene."
+        )
+    if comparison.unfamiliar > MOSTLY and makes_classes and not insist:
+        likeness = f", as after {gain}" if gain else ""
+        raise HsiError(
+            f"{title} is unlike the model's training scene: {share}{likeness}. {REFIT}. Otherwise "
+            "train on this scene, or set ALLOW_UNFAMILIAR to map it all the same."
+        )
+    if gain:
         log.warning(
-            "The scene is systematically shifted from the training scene, like a gain of %+.1f%%, "
-            "and %s. %s.",
-            100 * (comparison.gain - 1),
+            "The scene is systematically shifted from the training scene, like %s, and %s. %s.",
+            gain,
             share,
             REFIT,
         )
@@ -46,31 +81,36 @@ def check_scene(cube: Cube, spread: Spread, stages: list[FeatureStage]) -> float
         log.warning("%s: they may be other materials, or a systematic shift. %s.", share, REFIT)
     else:
         log.info("%s.", share)
-    return comparison.unfamiliar
 
 
-def refit(
-    cube: Cube, spread: Spread, stages: list[FeatureStage]
-) -> tuple[list[FeatureStage], float]:
-    """The stages with their normalization fitted on this cube, and the share still unfamiliar.
+def refitted_chain(chain: Chain, n_done: int, cube: Cube, stages: list[FeatureStage]) -> Chain:
+    """The chain that `stages` make of a cube which has been through `n_done` of another's."""
+    start = Chain(cube.used, band_total=len(cube.bands))
+    if n_done:
+        spreads = {index: spread for index, spread in chain.spreads.items() if index < n_done}
+        start = replace(chain, stages=chain.stages[:n_done], spreads=spreads)
+    return start.then(*stages, spread=fit_spread(cube.sample.pixels))
 
-    Where they start with none, each band gets the mean and deviation that it had in training.
-    """
-    matching = _moment_matching(cube.sample.pixels, spread)
-    unfamiliar = compare_with(spread, matching.transform(cube.sample.pixels)).unfamiliar
+
+def _refitted(cube: Cube, stages: list[FeatureStage], matching: Scaling) -> list[FeatureStage]:
+    """With their normalization fitted on this cube or, where they start with none, `matching`."""
     first = stages[0] if stages else None
     if isinstance(first, Normalization) and first.method not in ("cosine", "none"):
         log.info("Refitted the %s normalization on this scene.", first.method)
         refitted = fit_normalization(Scene(cube), first.method, first.ties, first.percentile)
-        return [refitted, *stages[1:]], unfamiliar
+        return [refitted, *stages[1:]]
     log.info("Gave each band the mean and deviation that it had in the training scene.")
-    return [matching, *stages], unfamiliar
+    return [matching, *stages]
 
 
 def _moment_matching(pixels: Pixels, spread: Spread) -> Scaling:
     moments = Moments.of(pixels, covariances=False)
     unit = safe_divisor(moments.std) / spread.std
     centre = moments.mean - spread.mean * unit
+    return _scaling(centre, unit)
+
+
+def _scaling(centre: Vector, unit: Vector) -> Scaling:
     return Scaling(
         method="none",
         ties="dense",

@@ -9,22 +9,18 @@ from .page import Report, Score, Table, percent
 
 
 def accuracy_report(
-    title: str,
+    headline: str,
     assessment: Assessment,
     pictures: Mapping[str, Indices],
     pairs: list[tuple[str, int]],
     how_matched: str,
     agreement: tuple[float, float] | None,
-    caveat: str | None,
     notes: list[str],
 ) -> Report:
     """`pairs` has each map class's name and its place among the assessed classes."""
-    scores, classes, counts = assessment.scores, assessment.classes, assessment.counts
-    basis = "of its area, as estimated from" if assessment.shares else "of"
-    headline = (
-        f"{title} is right on {percent(scores.overall.value)} {basis} {counts.sum():,} reference "
-        "pixels."
-    )
+    scores = assessment.scores
+    classes = assessment.classes
+    counts = assessment.counts
     cards = parts.headline_scores(scores)
     if agreement:
         cards += [
@@ -48,7 +44,7 @@ def accuracy_report(
     matches = [[name, classes.names[at] if counts[:, at].any() else "none"] for name, at in pairs]
     return Report(
         "Accuracy assessment",
-        " ".join([headline, *([caveat] if caveat else [])]),
+        headline,
         cards,
         notes,
         [parts.maps(pictures, classes), parts.confusion_picture(counts, classes)],

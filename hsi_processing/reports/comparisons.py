@@ -12,12 +12,12 @@ from . import figures, parts
 from .assessment import Contestant, NormalizationScore
 from .page import Picture, Report, Score, Table, percent
 
-SIGNIFICANT = 0.05
 AGREEMENT = [("The maps agree", "#c3cad3"), ("They disagree", "#d62f3a")]
 
 
 def maps_report(
     titles: list[str],
+    headline: str,
     accuracies: list[Estimate],
     test: Comparison,
     pixels: int,
@@ -25,13 +25,6 @@ def maps_report(
     classes: Legend,
     notes: list[str],
 ) -> Report:
-    better, worse = titles if test.only_first >= test.only_second else titles[::-1]
-    if test.spatial_p_value < SIGNIFICANT:
-        headline = f"{better} is more accurate than {worse}, by more than chance."
-    elif test.p_value < SIGNIFICANT:
-        headline = f"{better} leads, but in so few places that chance may explain it."
-    else:
-        headline = "The two maps do not differ in accuracy by more than chance."
     both = (pictures[0] >= 0) & (pictures[1] >= 0)
     differences = np.where(both, pictures[0] != pictures[1], -1)
     png = figures.images({"": figures.coloured(differences, [colour for _, colour in AGREEMENT])})
@@ -50,7 +43,7 @@ def maps_report(
                 for title, oa in zip(titles, accuracies, strict=True)
             ),
             Score("McNemar's p", f"{test.p_value:.2g}", "pixels as independent"),
-            Score("Spatial p", f"{test.spatial_p_value:.2g}", "regions as independent"),
+            Score("Spatial p", f"{test.spatial_p_value:.2g}", "patches or regions as independent"),
         ],
         notes,
         [
@@ -101,11 +94,8 @@ def classifiers_report(
     contestants: list[Contestant],
     pictures: Mapping[str, Indices],
     legend: Legend,
-    split: str,
-    n_train: int,
-    n_test: int,
+    headline: str,
 ) -> Report:
-    best = max(contestants, key=lambda contestant: contestant.scores.overall.value)
     summary = Table(
         "Scores",
         ["Method", "OA (95% interval)", "AA", "Kappa", "Seconds"],
@@ -133,10 +123,9 @@ def classifiers_report(
         ],
         colours=legend.colours,
     )
-    report = Report(
+    return Report(
         "Comparison of classifiers",
-        f"The best on {n_test:,} test pixels is: {best.title}. The labels were split by {split}, "
-        f"with {n_train:,} pixels for training.",
+        headline,
         scores=[
             Score(title, percent(scores.overall.value), "overall accuracy")
             for _, title, scores, _ in contestants
@@ -144,9 +133,3 @@ def classifiers_report(
         pictures=[parts.maps(pictures, legend)],
         tables=[summary, by_class],
     )
-    if split.startswith("random"):
-        report.warnings.append(
-            "A random split puts test pixels beside training pixels, which flatters every "
-            "method, and the spatial one most."
-        )
-    return report

@@ -7,15 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 from typing_extensions import Unpack
 
-from ..assessment import design_based
-from ..assessment.confusion import Confusion
-from ..assessment.geometry import distances_to
-from ..assessment.intervals import Estimate, Scores, spatial_scores
 from ..assessment.matching import partition_agreement
 from ..core.arrays import Indices
-from ..core.errors import HsiError
-from ..core.runtime import log, phase
-from ..core.targets import Labels, coordinates_of
+from ..core.runtime import log
 from ..declaring import kinds
 from ..declaring.common import (
     ASSESS,
@@ -29,27 +23,13 @@ from ..declaring.common import (
 )
 from ..io.class_map import open_map
 from ..io.labels import LabelSource
-from ..io.overlay import Overlay
+from ..pipeline.assessing import Findings, assess
 from ..pipeline.call import step
 from ..pipeline.provenance import write_report
-from ..pipeline.scoring import (
-    UNKNOWN_OVERLAP,
-    Matching,
-    Origin,
-    Reading,
-    TrainingInput,
-    match_classes,
-    origin_of,
-    read_map,
-    require_pixels,
-    trained_on,
-)
-from ..reports.assessment import Assessment, class_columns, write_classes, write_matrix
+from ..pipeline.scoring import Mapping, TrainingInput
+from ..reports.assessment import class_columns, write_classes, write_matrix
+from ..reports.page import Report
 from ..reports.thumbnail import thumbnail_of_pixels
-
-ADJACENT = 1.5  # pixels: up to a diagonal neighbour
-MAX_DISTANCES = 100_000
-
 
 MATCHES = {
     "auto": "Automatic",
@@ -66,6 +46,7 @@ SAMPLINGS = {
 
 @dataclass(frozen=True)
 class Accuracy:
+    headline: Annotated[str, "The score, with all that qualifies it"]
     oa: Annotated[float, "Overall accuracy"]
     aa: Annotated[float, "Average accuracy"]
     kappa: Annotated[float, "Kappa"]
@@ -74,6 +55,13 @@ class Accuracy:
     oa_high: Annotated[float, "Upper end of OA's 95% interval"]
     excluded: Annotated[int, "Reference pixels left out as training pixels"]
     unmapped: Annotated[int, "Reference pixels where the map is nodata"]
+    outside: Annotated[int, "Reference pixels outside the map"]
+    scored_share: Annotated[float, "Share of the reference that was scored, training pixels aside"]
+    patches: Annotated[int, "Patches scored"]
+    overlap: Annotated[str, "How well training pixels are known: known, declared or unknown"]
+    shared_share: Annotated[float, "Share of the scored pixels in patches with training pixels"]
+    oa_new_patches: Annotated[float, "Overall accuracy on the other patches"]
+    untested: Annotated[str, "The map's classes with no reference pixel"]
     confusion_matrix: Annotated[
         Indices, "Pixels, with map classes in rows and reference classes in columns"
     ]
@@ -99,10 +87,12 @@ def accuracy(
         str,
         kinds.Choice(
             "Match classes",
-            "Automatic is one to one for our cluster maps, and by name or id otherwise.",
+            "Automatic is one to one for our cluster maps. Otherwise it goes by name or id, "
+            "and refuses where that is in doubt.",
             choices=MATCHES,
         ),
     ] = "auto",
+    mapping: Mapping = None,
     sampling: Annotated[
         str,
         kinds.Choice(
@@ -145,7 +135,8 @@ def accuracy(
     """Scores any class map against reference labels.
 
     Pixels that its model was trained on are left out, and the intervals allow for neighbouring
-    pixels erring together. From a probability sample it also estimates areas.
+    pixels erring together. From a probability sample it scores the whole map, and
+    estimates areas.
 
     Examples
     --------
@@ -153,124 +144,71 @@ def accuracy(
     >>> scores.oa_low <= scores.oa <= scores.oa_high
     True
     """
-    raster = open_map(input)
-    label_source = LabelSource(labels, **label_options)
-    everything = label_source.read(raster.grid)
-    origin = origin_of(raster, training, label_source)
-    with phase(0.1, 0.6):
-        reading = read_map(raster, everything.positions, origin)
-    on_data, trained = reading.classes >= 0, trained_on(raster, origin, everything.positions)
-    overlap = 0 if trained is None else int((trained & on_data).sum())
-    usable = on_data if trained is None or include_training else on_data & ~trained
-    require_pixels(on_data, usable)
-    reference = everything.subset(usable).without_empty_classes()
-    own_classes = reading.classes[usable]
-    log.info("Reference pixels by class: %s.", reference.summary())
-
-    if match == "auto":
-        match = "onetoone" if origin.is_clusters else "none"
-    matching = match_classes(reading, reference, own_classes, match)
-    mapped, count = matching.targets[own_classes], len(matching.legend)
-    places = coordinates_of(reference.positions, raster.grid.width)
-    if sampling == "none":
-        scores, shares = spatial_scores(mapped, reference.classes, count, places), None
-    else:
-        scores, shares = _from_sample(reading, matching, own_classes, reference, sampling)
-
-    caveat, notes = None, []
-    if trained is None:
-        caveat = UNKNOWN_OVERLAP
-    elif overlap and include_training:
-        caveat = f"{overlap:,} of them were used for training, so this score is too high."
-    elif overlap:
-        notes.append(f"Left out {overlap:,} reference pixels that the model was trained on.")
-    if unmapped := int((~on_data).sum()):
-        notes.append(
-            f"{unmapped:,} reference pixels lie where the map is nodata, and are not scored."
-        )
-    notes += _nearness(raster, origin, places)
-    for note in notes:
+    found = assess(
+        open_map(input),
+        LabelSource(labels, **label_options),
+        match=match,
+        mapping=mapping,
+        sampling=sampling,
+        training=training,
+        include_training=include_training,
+    )
+    assessment = found.assessment
+    scores = assessment.scores
+    for note in found.notes:
         log.info("%s", note)
     log.info(
-        "OA %.4f, AA %.4f, kappa %.4f on %s pixels.",
+        "OA %.4f, AA %.4f, kappa %.4f.",
         scores.overall.value,
         scores.average.value,
         scores.kappa.value,
-        f"{len(reference):,}",
     )
-    if caveat:
-        log.warning("%s", caveat)
-
-    counts = Confusion.of(mapped, reference.classes, count).matrix
-    areas = np.bincount(matching.targets, reading.areas, count)
-    assessment = Assessment(matching.legend, counts, scores, areas, reading.in_hectares, shares)
+    say = log.warning if found.is_qualified else log.info
+    say("%s", found.headline)
     if matrix:
         write_matrix(Path(matrix), assessment)
     if classes:
         write_classes(Path(classes), assessment)
     if report:
-        from ..reports.accuracy import accuracy_report
-
-        title = "Map" if match == "none" else "Clusters, as their classes"
-        pictures = {
-            title: np.append(matching.targets, -1)[reading.picture],
-            "Reference pixels scored": thumbnail_of_pixels(
-                raster.grid.shape, reference.positions, reference.classes
-            ),
-        }
-        pairs = list(zip(reading.legend.names, matching.targets.tolist(), strict=True))
-        agreement = None if match == "none" else partition_agreement(own_classes, reference.classes)
-        write_report(
-            report,
-            accuracy_report(
-                raster.title, assessment, pictures, pairs, matching.how, agreement, caveat, notes
-            ),
-        )
-    oa = scores.overall
-    excluded = 0 if include_training else overlap
+        write_report(report, _report(found))
     return Accuracy(
-        oa.value,
-        scores.average.value,
-        scores.kappa.value,
-        len(reference),
-        float(oa.low),
-        float(oa.high),
-        excluded,
-        unmapped,
-        counts,
-        class_columns(assessment),
+        headline=found.headline,
+        oa=scores.overall.value,
+        aa=scores.average.value,
+        kappa=scores.kappa.value,
+        oa_low=float(scores.overall.low),
+        oa_high=float(scores.overall.high),
+        pixels=len(found.scored),
+        patches=found.n_patches,
+        scored_share=found.completeness.share,
+        excluded=found.n_excluded,
+        unmapped=found.completeness.n_unmapped,
+        outside=found.completeness.n_outside,
+        overlap=found.overlap,
+        shared_share=found.shared_share,
+        oa_new_patches=found.oa_new_patches,
+        untested=", ".join(found.untested),
+        confusion_matrix=assessment.counts,
+        class_table=class_columns(assessment),
     )
 
 
-def _from_sample(
-    reading: Reading, matching: Matching, strata: Indices, reference: Labels, sampling: str
-) -> tuple[Scores, list[Estimate]]:
-    """Strata are the map's classes. A simple sample is stratified afterwards if it can be."""
-    mapped, areas = matching.targets[strata], reading.areas
-    sizes = np.bincount(strata, minlength=len(areas))
-    if sampling == "simple" and sizes.min() < 2:
-        strata, areas = np.zeros_like(strata), areas.sum(keepdims=True)
-    elif not sizes.all():
-        raise HsiError(
-            f"The map class {reading.legend.names[sizes.argmin()]} has no reference pixel, so "
-            "the sample is not stratified by map class: add samples there, or change SAMPLING."
-        )
-    return design_based.estimate(mapped, reference.classes, len(matching.legend), strata, areas)
+def _report(found: Findings) -> Report:
+    from ..reports.accuracy import accuracy_report
 
-
-def _nearness(raster: Overlay, origin: Origin, places: Indices) -> list[str]:
-    if not origin.records:
-        return []
-    positions = np.concatenate([record.on(raster.grid) for record in origin.records])
-    targets = coordinates_of(positions, raster.grid.width)
-    if not len(targets):
-        return ["The model was trained outside this map."]
-    distances = distances_to(targets, places[:: -(-len(places) // MAX_DISTANCES)])
-    adjacent = (distances <= ADJACENT).mean()
-    warning = (
-        " Such pixels flatter a map: a split by blocks avoids them." if adjacent > 0.25 else ""
+    reading = found.examined.reading
+    matching = found.matching
+    scored = found.scored
+    title = "Clusters, as their classes" if matching.is_clusters else "Map"
+    shape = found.examined.raster.grid.shape
+    pictures = {
+        title: np.append(matching.targets, -1)[reading.picture],
+        "Reference pixels scored": thumbnail_of_pixels(shape, scored.positions, scored.classes),
+    }
+    pairs = list(zip(reading.legend.names, matching.targets.tolist(), strict=True))
+    agreement = None
+    if matching.is_clusters:
+        agreement = partition_agreement(reading.at(scored.positions), scored.classes)
+    return accuracy_report(
+        found.headline, found.assessment, pictures, pairs, matching.how, agreement, found.notes
     )
-    return [
-        f"The scored pixels lie a median of {np.median(distances):.1f} pixels from the nearest "
-        f"training pixel, and {100 * adjacent:.0f}% of them touch one.{warning}"
-    ]

@@ -1,6 +1,7 @@
 """hsi:classify"""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,7 @@ from ..io.in_memory import Raster
 from ..io.labels import LabelSource
 from ..learning.automatic import AutomaticLearner
 from ..learning.cross_validation import cross_validate
+from ..numerics.spread import familiarity
 from ..pipeline.call import step
 from ..pipeline.features import Fitted
 from ..pipeline.inputs import open_input, training_examples
@@ -85,11 +87,19 @@ def classify(
         fit = learner.fit(prepared)
     log.info("Chose %s.", fit.description)
     targets = examples.targets
-    fitted = save_model(model, source.trained_model(fit.stages, targets))
+    fitted = save_model(model, source.trained_model(fit.stages, examples, known))
     if output or confidence or report:
         with phase(0.5, 0.8 if report else 1):
+            spread = fitted.chain.spreads[len(source.chain.stages)]
             scene = source.scene.through(*fit.features)
-            mapped = write_map(cube, scene, fitted, output, confidence=confidence)
+            mapped = write_map(
+                cube,
+                scene,
+                fitted,
+                output,
+                confidence=confidence,
+                familiarity=partial(familiarity, spread),
+            )
     if not report:
         return Classified(model=fitted, chosen=fit.description, oa=None)
     from ..reports.classification import classification_report

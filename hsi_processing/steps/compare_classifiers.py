@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from typing_extensions import Unpack
 
-from ..assessment.intervals import spatial_scores
-from ..core.runtime import log, part_of_progress
+from ..assessment.confusion import ratio
+from ..assessment.intervals import evidence_patches, spatial_scores
+from ..core.patches import find_patches
+from ..core.runtime import log, part_of_progress, phase
+from ..core.targets import Examples, coordinates_of
 from ..declaring.common import (
     ASSESS,
     DEVICE,
@@ -42,11 +46,13 @@ from ..learning.learner import Fit, Learner
 from ..numerics.moments import Moments
 from ..pipeline.call import step
 from ..pipeline.devices import choose_device, has_torch, require_torch
-from ..pipeline.inputs import Input, open_input, training_examples
+from ..pipeline.inputs import Input, open_input
 from ..pipeline.maps import write_map
 from ..pipeline.provenance import write_report
-from ..pipeline.splitting import SplitRule, leading_components, split_examples
+from ..pipeline.splitting import SplitRule, split_input
 from ..reports.assessment import Contestant, write_contest
+from ..reports.headlines import sentence, shared_clause, untested_clause
+from ..reports.page import percent
 from ..reports.thumbnail import thumbnail_of_pixels
 from . import tsne
 
@@ -62,6 +68,7 @@ TITLES = {
 class ClassifierComparison:
     best: Annotated[str, "The method with the highest overall accuracy"]
     accuracies: Annotated[dict[str, float], "Each method's overall accuracy"]
+    headline: Annotated[str, "The best score, with all that qualifies it"]
     report: Path | None = None
     table: Path | None = None
 
@@ -98,16 +105,19 @@ def compare_classifiers(
     """
     source = open_input(input, mask, bands)
     known = LabelSource(labels, **label_options).read(source.cube.grid)
-    examples = training_examples(source, known, seed)
-    legend = examples.targets.legend
-    reduced = replace(examples, pixels=leading_components(source).transform(examples.pixels))
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
-    split, description = split_examples(reduced, rule, seed)
-    train = examples.subset(split.train)
-    test = examples.subset(split.test)
+    with phase(0.15, 0.2):
+        sides = split_input(source, known, rule, seed)
+        train = Examples.of(source.scene, source.thinned(sides.train, seed))
+    test = sides.test
+    legend = test.legend
+    coordinates = coordinates_of(test.positions, source.cube.grid.width)
+    patches = evidence_patches(coordinates, test.classes)
+    is_new = ~np.isin(test.positions, sides.shared)
     learners = _learners(source, device, seed)
     contestants = []
     pictures = {}
+    on_new_patches = {}
     for index, (name, make_learner) in enumerate(learners.items()):
         with part_of_progress(index, len(learners), start=0.2, end=0.95):
             start = time.perf_counter()
@@ -115,24 +125,39 @@ def compare_classifiers(
             fit = learner.fit(learner.prepare(source.scene, train))
             scene = source.scene.through(*fit.features)
             model = Model(source.chain.then(*fit.stages), legend)
-            predicted = model.classifier.predict(scene.at(test.targets.positions).pixels)
+            predicted = scene.apply_at(test.positions, model.classifier.predict)
             seconds = time.perf_counter() - start
-            scores = spatial_scores(predicted, test.targets.classes, len(legend), test.coordinates)
+            scores = spatial_scores(predicted, test.classes, len(legend), coordinates, patches)
+            on_new_patches[name] = float(
+                ratio((predicted == test.classes)[is_new].sum(), is_new.sum())
+            )
             contestants.append(Contestant(name, TITLES[name], scores, seconds))
             log.info("%s: OA %.4f, in %.1f s.", TITLES[name], scores.overall.value, seconds)
             if report:
                 pictures[TITLES[name]] = write_map(source.cube, scene, model).picture
+    best = max(contestants, key=lambda contestant: contestant.scores.overall.value)
+    n_new_patches = len(np.unique(find_patches(coordinates, test.classes)[is_new]))
+    headline = sentence(
+        f"{best.title} is the best, and right on {percent(best.scores.overall.value)} of "
+        f"{len(test):,} test pixels, split from {len(train):,} training pixels by "
+        f"{sides.description}",
+        [
+            shared_clause(1 - is_new.mean(), on_new_patches[best.name], n_new_patches),
+            untested_clause(sides.untested),
+        ],
+    )
+    log.info("%s", headline)
     if table:
         write_contest(Path(table), contestants, legend)
     if report:
         from ..reports.comparisons import classifiers_report
 
-        for title, side in (("Training labels", train.targets), ("Test labels", test.targets)):
+        for title, side in (("Training labels", train.targets), ("Test labels", test)):
             pictures[title] = thumbnail_of_pixels(source.cube.shape, side.positions, side.classes)
-        page = classifiers_report(contestants, pictures, legend, description, len(train), len(test))
+        page = classifiers_report(contestants, pictures, legend, headline)
         write_report(report, page)
     accuracies = {contestant.name: contestant.scores.overall.value for contestant in contestants}
-    return ClassifierComparison(max(accuracies, key=accuracies.__getitem__), accuracies)
+    return ClassifierComparison(best.name, accuracies, headline)
 
 
 def _learners(source: Input, device: str, seed: int) -> dict[str, Callable[[], Learner[Fit]]]:

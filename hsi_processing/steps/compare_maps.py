@@ -4,15 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from typing_extensions import Unpack
 
-from ..assessment.intervals import proportion
-from ..assessment.mcnemar import mcnemar
-from ..core.arrays import Indices
-from ..core.legend import Legend, name_key
-from ..core.runtime import log, phase
-from ..core.targets import coordinates_of
+from ..core.runtime import log
 from ..declaring import kinds
 from ..declaring.common import (
     ASSESS,
@@ -22,28 +16,27 @@ from ..declaring.common import (
     ReferenceInput,
     UnusedScheduler,
 )
-from ..declaring.types import RasterSource
+from ..declaring.types import LayerSource, RasterSource
 from ..io.class_map import open_map
+from ..io.class_mapping import ClassMapping
 from ..io.labels import LabelSource
+from ..io.model_file import Model
 from ..pipeline.call import step
+from ..pipeline.comparing import Entrant, compare, on_one_legend
 from ..pipeline.provenance import write_report
-from ..pipeline.scoring import (
-    UNKNOWN_OVERLAP,
-    Matching,
-    Reading,
-    TrainingInput,
-    match_classes,
-    origin_of,
-    read_map,
-    require_pixels,
-    trained_on,
-)
+from ..pipeline.scoring import MAPPING_HELP, TRAINING_HELP, Mapping, TrainingInput
 
 
 @dataclass(frozen=True)
 class MapComparison:
+    headline: Annotated[str, "The verdict, with all that qualifies it"]
     p_value: Annotated[float, "McNemar's exact p-value"]
     spatial_p_value: Annotated[float, "The p-value that allows for clumped errors"]
+    oa: Annotated[float, "The first map's overall accuracy, on the pixels compared"]
+    other_oa: Annotated[float, "The other map's"]
+    scored_share: Annotated[
+        float, "Share of the reference that was compared, training pixels aside"
+    ]
     report: Path | None = None
 
 
@@ -54,6 +47,14 @@ def compare_maps(
     labels: ReferenceInput,
     *,
     training: TrainingInput = None,
+    other_training: Annotated[
+        LayerSource | Model | None,
+        kinds.Training("The other map's model or training labels", TRAINING_HELP),
+    ] = None,
+    mapping: Mapping = None,
+    other_mapping: Annotated[
+        ClassMapping | None, kinds.Pairs("The other map's classes to pair", MAPPING_HELP)
+    ] = None,
     scheduler: UnusedScheduler = None,
     report: MainReportOutput = None,
     **label_options: Unpack[LabelOptions],
@@ -67,51 +68,16 @@ def compare_maps(
     >>> hsi.compare_maps("map.tif", "map.tif", "test.tif").spatial_p_value
     1.0
     """
-    first = open_map(input)
-    rasters, grid = (first, open_map(other, first.grid)), first.grid
-    label_source = LabelSource(labels, **label_options)
-    everything = label_source.read(grid)
-    origins = [origin_of(raster, training, label_source) for raster in rasters]
-    with phase(0.1, 0.7):
-        readings = [
-            read_map(raster, everything.positions, origin)
-            for raster, origin in zip(rasters, origins, strict=True)
-        ]
-    trained = [
-        trained_on(raster, origin, everything.positions)
-        for raster, origin in zip(rasters, origins, strict=True)
+    entrants = [
+        Entrant(open_map(input), training, mapping),
+        Entrant(open_map(other), other_training, other_mapping),
     ]
-    on_data = (readings[0].classes >= 0) & (readings[1].classes >= 0)
-    usable = on_data & ~np.any(
-        [np.zeros_like(on_data) if part is None else part for part in trained], axis=0
-    )
-    require_pixels(on_data, usable)
-    reference = everything.subset(usable).without_empty_classes()
-    matchings = [
-        match_classes(
-            reading,
-            reference,
-            reading.classes[usable],
-            "onetoone" if origin.is_clusters else "none",
-        )
-        for reading, origin in zip(readings, origins, strict=True)
-    ]
-    right = [
-        m.targets[r.classes[usable]] == reference.classes
-        for m, r in zip(matchings, readings, strict=True)
-    ]
-    places = coordinates_of(reference.positions, grid.width)
-    test = mcnemar(right[0], right[1], places)
-
-    notes = [UNKNOWN_OVERLAP] * any(part is None for part in trained)
-    if count := int((on_data & ~usable).sum()):
-        notes.append(f"Left out {count:,} reference pixels that either map's model was trained on.")
-    if count := int((~on_data).sum()):
-        notes.append(
-            f"{count:,} reference pixels lie where either map is nodata, and are not scored."
-        )
-    for note in notes:
-        log.warning("%s", note)
+    found = compare(entrants, LabelSource(labels, **label_options))
+    test = found.test
+    for note in found.notes:
+        log.info("%s", note)
+    say = log.warning if found.is_qualified else log.info
+    say("%s", found.headline)
     log.info(
         "Only the first map is right on %d pixels, and only the other on %d.",
         test.only_first,
@@ -120,39 +86,24 @@ def compare_maps(
     if report:
         from ..reports.comparisons import maps_report
 
-        titles = (
-            [first.title, rasters[1].title]
-            if first.title != rasters[1].title
-            else ["Map", "Other map"]
+        pictures, legend = on_one_legend(found)
+        n_pixels = found.completeness.n_scored
+        page = maps_report(
+            found.titles,
+            found.headline,
+            found.accuracies,
+            test,
+            n_pixels,
+            pictures,
+            legend,
+            found.notes,
         )
-        accuracies = [proportion(hits, places) for hits in right]
-        pictures, legend = _on_one_legend(readings, matchings)
-        write_report(
-            report, maps_report(titles, accuracies, test, len(reference), pictures, legend, notes)
-        )
-    return MapComparison(test.p_value, test.spatial_p_value)
-
-
-def _on_one_legend(
-    readings: list[Reading], matchings: list[Matching]
-) -> tuple[list[Indices], Legend]:
-    """Both maps' pictures in the first one's legend, with any classes that only the second has."""
-    first, second = (matching.legend for matching in matchings)
-    shared = matchings[0].reference_count
-    keys, names, places = (
-        [name_key(name) for name in first.names],
-        list(first.names),
-        list(range(shared)),
-    )
-    for name in second.names[shared:]:
-        if name_key(name) not in keys:
-            keys.append(name_key(name))
-            names.append(name)
-        places.append(keys.index(name_key(name)))
-    targets = matchings[0].targets, np.take(places, matchings[1].targets)
-    pictures = [
-        np.append(own, -1)[reading.picture] for own, reading in zip(targets, readings, strict=True)
-    ]
-    return pictures, Legend.of(
-        range(len(names)), dict(enumerate(names)), dict(enumerate(first.colours))
+        write_report(report, page)
+    return MapComparison(
+        headline=found.headline,
+        p_value=test.p_value,
+        spatial_p_value=test.spatial_p_value,
+        oa=found.accuracies[0].value,
+        other_oa=found.accuracies[1].value,
+        scored_share=found.completeness.share,
     )

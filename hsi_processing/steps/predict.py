@@ -32,10 +32,9 @@ from ..pipeline.call import step
 from ..pipeline.features import write_features
 from ..pipeline.maps import feature_stages, write_map
 from ..pipeline.models import load_model
-from ..pipeline.transfer import check_scene, refit
+from ..pipeline.transfer import MOSTLY, judge, refitted_chain, transfer
 
 STATISTICS = {"model": "Those of the training scene", "scene": "Refitted on this scene"}
-MOSTLY = 0.5  # of the pixels
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,14 @@ def predict(
             choices=STATISTICS,
         ),
     ] = "model",
+    allow_unfamiliar: Annotated[
+        bool,
+        kinds.Switch(
+            "Map a scene that is unlike the training scene",
+            "Otherwise it is refused. Such a map can be wholly wrong, as its confidence will show.",
+            advanced=True,
+        ),
+    ] = False,
     device: Device = DEVICE,
     mask: MaskInput = None,
     bands: Bands = None,
@@ -77,7 +84,7 @@ def predict(
     """Applies any HSI Toolbox model to a cube.
 
     It finds the model's bands by wavelength, runs every stage that the input has not been through,
-    and warns when the scene is unlike the training scene.
+    and refuses a scene that is unlike the training scene. Confidence falls on pixels that are.
 
     Examples
     --------
@@ -97,14 +104,17 @@ def predict(
         cube.use(needed)
     stages = feature_stages(chain.stages[n_done:])
     spread = chain.spreads.get(n_done)  # none where the raster has been through every stage
-    unfamiliar = 0.0
     with phase(0.15, 0.3):
-        if spread and statistics == "scene":
-            stages, unfamiliar = refit(cube, spread, stages)
-        elif spread:
-            unfamiliar = check_scene(cube, spread, stages)
-    if not n_done and wavelengths_of(chain.bands) and not wavelengths_of(needed):
+        met = transfer(cube, spread, stages, refit=statistics == "scene") if spread else None
+    unfamiliar = met.comparison.unfamiliar if met else 0.0
+    is_by_position = not n_done and wavelengths_of(chain.bands) and not wavelengths_of(needed)
+    if is_by_position and not (allow_unfamiliar or (met and met.comparison.on_another_scale)):
         _check_without_wavelengths(cube, unfamiliar)
+    if met:
+        judge(met.comparison, cube.title, bool(fitted.legend), insist=allow_unfamiliar)
+        stages = met.stages
+        if statistics == "scene":
+            chain = refitted_chain(chain, n_done, cube, stages)
     scene = Scene(cube).through(*stages)
     with phase(0.3, 1):
         if fitted.legend:
@@ -116,6 +126,7 @@ def predict(
                 confidence=confidence,
                 probabilities=probabilities,
                 device=device,
+                familiarity=met.familiarity if met else None,
             )
         elif output:
             write_features(Path(output), cube, scene, chain)

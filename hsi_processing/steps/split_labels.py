@@ -1,6 +1,6 @@
 """hsi:splitlabels"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -28,10 +28,12 @@ from ..declaring.types import PENDING
 from ..io.class_map import write_labels
 from ..io.in_memory import Raster
 from ..io.labels import LabelSource
+from ..io.tags import Tags
+from ..io.training import TrainingRecord
 from ..pipeline.call import step
-from ..pipeline.features import tags_of
-from ..pipeline.inputs import open_input, read_examples
-from ..pipeline.splitting import SplitRule, leading_components, split_examples
+from ..pipeline.inputs import open_input
+from ..pipeline.provenance import stamped
+from ..pipeline.splitting import SplitRule, split_input
 
 SIDE_HELP = "On the cube's grid, with the class names."
 
@@ -40,6 +42,7 @@ SIDE_HELP = "On the cube's grid, with the class names."
 class SplitLabels:
     train_pixels: Annotated[int, "Training pixels"]
     test_pixels: Annotated[int, "Test pixels"]
+    untested: Annotated[str, "The classes with no test pixel"]
     train: Path | Raster = PENDING
     test: Path | Raster = PENDING
 
@@ -64,8 +67,8 @@ def split_labels(
 ) -> SplitLabels:
     """Divides labels into training and test pixels.
 
-    By default they are kept apart in space, because neighbouring pixels are so alike that a random
-    split flatters any map.
+    By default a patch is never on both sides, because its pixels are so alike that they would
+    flatter any map. A class with one patch goes to training, and stays untested.
 
     Examples
     --------
@@ -77,12 +80,12 @@ def split_labels(
     source = open_input(input, mask, bands)
     grid = source.cube.grid
     known = LabelSource(labels, **label_options).read(grid)
-    examples = read_examples(source.scene.through(leading_components(source)), known)
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
-    split, _ = split_examples(examples, rule, seed)
-    tags = replace(tags_of(source.cube), has_text_classes=known.is_text)
+    sides = split_input(source, known, rule, seed)
+    shared = TrainingRecord(grid, sides.shared, source.cube.identity)
+    tags = Tags(scene=source.cube.identity, shared=shared.to_text(), has_text_classes=known.is_text)
     if train:
-        write_labels(Path(train), grid, examples.targets.subset(split.train), tags)
+        write_labels(Path(train), grid, sides.train, stamped(tags))
     if test:
-        write_labels(Path(test), grid, examples.targets.subset(split.test), tags)
-    return SplitLabels(train_pixels=int(split.train.sum()), test_pixels=int(split.test.sum()))
+        write_labels(Path(test), grid, sides.test, stamped(tags))
+    return SplitLabels(len(sides.train), len(sides.test), untested=", ".join(sides.untested))

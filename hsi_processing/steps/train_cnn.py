@@ -92,7 +92,7 @@ def train_cnn(
     with phase(0.2, 0.95):
         fit = learner.fit(examples)
     targets = examples.targets
-    fitted = save_model(model, source.trained_model(fit.stages, targets))
+    fitted = save_model(model, source.trained_model(fit.stages, examples, known))
     if report:
         from ..reports.training import cnn_report
 

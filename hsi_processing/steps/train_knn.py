@@ -77,7 +77,7 @@ def train_knn(
     if fit.scores:
         log.info("Cross-validation chose k = %d.", fit.n_neighbors)
     targets = examples.targets
-    fitted = save_model(model, source.trained_model(fit.stages, targets))
+    fitted = save_model(model, source.trained_model(fit.stages, examples, known))
     if report:
         from ..reports.training import knn_report
 

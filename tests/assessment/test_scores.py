@@ -74,10 +74,11 @@ def test_the_intervals_for_kappa_and_a_class_cover_the_truth():
 
 def test_design_based_intervals_match_the_spread_of_repeated_samples():
     random, strata = np.random.default_rng(0), np.repeat([0, 1, 2], 100)
+    design = design_based.Design(np.arange(300), strata, np.array([1.0, 3, 10]))
     runs = []
     for _ in range(300):
         reference = np.where(random.random(300) < 0.7, strata, random.integers(3, size=300))
-        scores, shares = design_based.estimate(strata, reference, 3, strata, np.array([1.0, 3, 10]))
+        scores, shares = design_based.estimate(strata, reference, 3, design)
         runs.append([scores.kappa, scores.average, scores.iou[0], shares[1]])
     values, low, high = np.moveaxis(runs, 2, 0)
     np.testing.assert_allclose((high - low).mean(axis=0) / 2, 1.96 * values.std(axis=0), rtol=0.15)

@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rasters import box, features, quadrants, read, write
+from rasters import box, features, parcels, quadrants, read, write
 from scipy.ndimage import distance_transform_edt, label
+from sklearn.metrics import adjusted_rand_score
 
 import hsi_processing as hsi
 from hsi_processing.assessment.folds import spatial_folds
+from hsi_processing.core.patches import find_patches
 
 
 def split(scene, **choices):
@@ -16,7 +18,7 @@ def split(scene, **choices):
 
 @given(st.integers(0, 5), st.integers(0, 1000))
 def test_blocks_keep_their_buffer_and_every_class_on_both_sides(indian_pines, buffer, seed):
-    train, test = split(indian_pines, buffer=buffer, seed=seed)
+    train, test = split(indian_pines, method="blocks", buffer=buffer, seed=seed)
     assert distance_transform_edt(train == 0)[test > 0].min() > buffer
     assert len(np.unique(train)) == 17
     assert len(np.unique(test)) == 17 or buffer == 5
@@ -24,13 +26,15 @@ def test_blocks_keep_their_buffer_and_every_class_on_both_sides(indian_pines, bu
 
 
 def test_the_default_buffer_comes_from_the_data(indian_pines, caplog):
-    train, test = split(indian_pines)
+    train, test = split(indian_pines, method="blocks")
     assert "blocks of 12 pixels, with a buffer of 3 pixels" in caplog.text
     assert distance_transform_edt(train == 0)[test > 0].min() > 3
 
 
-def test_polygons_stay_whole(indian_pines, caplog):
-    train, test = split(indian_pines, method="polygons")
+@pytest.mark.parametrize("choices", [{}, {"method": "polygons"}])
+def test_polygons_stay_whole(indian_pines, caplog, choices):
+    train, test = split(indian_pines, **choices)
+    assert len(np.unique(train)) == 17
     for value in range(1, 17):
         patches, _ = label(read(indian_pines[1]) == value, np.ones((3, 3)))
         assert not set(patches[train == value]) & set(patches[test == value])
@@ -48,6 +52,24 @@ def test_a_count_takes_at_most_half_of_a_class(indian_pines, method):
         assert (counts == wanted).all()
     else:
         assert (counts[wanted == 30] == 30).mean() > 0.8
+
+
+def test_wall_to_wall_labels_are_split_into_separate_regions(caplog):
+    image, classes = parcels()
+    train, test = split((image, classes))
+    assert "separate regions" in caplog.text
+    assert label(train > 0)[1] <= 4
+    assert distance_transform_edt(train == 0)[test > 0].min() > 2
+    assert np.unique(train).tolist() == np.unique(test).tolist() == [0, 1, 2, 3, 4]
+
+
+@given(st.integers(0, 1000), st.floats(0.1, 1))
+def test_patches_agree_with_scipy(seed, share):
+    random = np.random.default_rng(seed)
+    image = random.integers(1, 3, (15, 15)) * (random.random((15, 15)) < share)
+    theirs = sum(label(image == value, np.ones((3, 3)))[0] * 1000**value for value in (1, 2))
+    ours = find_patches(np.argwhere(image), image[image > 0])
+    assert adjusted_rand_score(theirs[image > 0], ours) == 1
 
 
 def test_a_random_split_uses_every_pixel_once(indian_pines):

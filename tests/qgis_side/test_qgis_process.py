@@ -34,7 +34,8 @@ def test_both_chains_on_real_data(qgis_process, scene):
     run("hsi:normalize", INPUT=cube, OUTPUT="n.tif")
     run("hsi:kmeans", INPUT="n.tif", OUTPUT="clusters.tif")
     assert run("hsi:accuracy", INPUT="clusters.tif", LABELS=labels, **field)["KAPPA"] > 0.1
-    run("hsi:splitlabels", INPUT=cube, LABELS=labels, TRAIN="train.tif", TEST="test.tif", **field)
+    sides = {"TRAIN": "train.tif", "TEST": "test.tif"}
+    run("hsi:splitlabels", INPUT=cube, LABELS=labels, METHOD="blocks", **sides, **field)
     run("hsi:pca", INPUT=cube, OUTPUT="pca.tif")
     run("hsi:trainknn", INPUT="pca.tif", LABELS="train.tif", MODEL="m.hsimodel")
     run("hsi:predict", INPUT=cube, MODEL="m.hsimodel", OUTPUT="map.tif")

@@ -126,6 +126,18 @@ def test_unsaved_filtered_and_selected_features(run):
     ) == ["p"]
 
 
+def test_a_mask_can_be_its_selected_features(run):
+    cube, layer = write("cube.tif", IMAGE), scratch_layer("a", "b", "c")
+    layer.selectByExpression("kind = 'b'")
+    selection = core.QgsProcessingFeatureSourceDefinition(layer.id(), selectedFeaturesOnly=True)
+    for values, expected in (
+        ({"MASK": layer}, 48),
+        ({"MASK": layer, "SELECTED_ONLY": True}, 16),
+        ({"MASK": selection}, 16),
+    ):
+        assert run("hsi:inspect", INPUT=cube, **values)["VALID_PIXELS"] == expected
+
+
 def test_a_map_loads_with_the_labels_names_and_colours(run):
     layer, styles = (
         scratch_layer("1", "70000"),

@@ -38,7 +38,7 @@ def test_training_pixels_are_left_out():
 
 @pytest.mark.parametrize(
     ("words", "excluded"),
-    [(["-tr", "10", "10"], 576), (["-te", "400000", "5799640", "400360", "5800000"], 16)],
+    [(["-tr", "10", "10"], 4 * 18 * 18), (["-te", "400000", "5799640", "400360", "5800000"], 16)],
 )
 def test_training_pixels_are_found_on_another_grid(words, excluded):
     subprocess.run(
@@ -151,6 +151,10 @@ def test_clusters_are_matched():
     ("place", "hectares"),
     [
         ({"transform": UTM["transform"] * Affine.rotation(30)}, 576 * 0.09),
+        (
+            {"crs": "EPSG:4807", "transform": Affine(50 / 3, 0, -200, 0, -25 / 3, 100)},
+            None,
+        ),  # grads
         ({"crs": "EPSG:4326", "transform": Affine(15, 0, -180, 0, -7.5, 90)}, None),
         (
             {"crs": "EPSG:4326", "transform": Affine(0.01, 0, 10, 0, -0.01, 60.24)},

@@ -1,0 +1,53 @@
+"""Patches: labelled pixels of one class that touch. A patch is a field, a polygon or a crown.
+
+`coordinates` is always n_pixels × 2, of row and column, in row order.
+"""
+
+import numpy as np
+
+from .arrays import Indices
+
+ROW_STRIDE = 2**31  # wider than any raster, so that row × this + column sorts in row order
+WALL_TO_WALL = 0.5  # of the patches' edges; with more against other labels, classes run together
+
+
+def keys_of(coordinates: Indices) -> Indices:
+    """One number for each row and column."""
+    return coordinates[:, 0].astype(np.int64) * ROW_STRIDE + coordinates[:, 1]
+
+
+def find_patches(coordinates: Indices, classes: Indices) -> Indices:
+    """The number of each pixel's patch, from 0. Pixels that share a corner touch."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    # Runs along the rows are joined, and not pixels, because they are far fewer.
+    keys = keys_of(coordinates)
+    is_start = np.ones(len(keys), bool)
+    is_start[1:] = (np.diff(keys) != 1) | (np.diff(classes) != 0)
+    starts = np.flatnonzero(is_start)
+    lengths = np.diff(starts, append=len(keys))
+    first_keys = keys[starts]
+    last_keys = first_keys + lengths - 1
+    first_below = np.searchsorted(last_keys, first_keys + ROW_STRIDE - 1)
+    n_below = np.searchsorted(first_keys, last_keys + ROW_STRIDE + 1, side="right") - first_below
+    upper = np.repeat(np.arange(len(starts)), n_below)
+    lower = np.arange(len(upper)) + np.repeat(first_below - (n_below.cumsum() - n_below), n_below)
+    same = classes[starts[upper]] == classes[starts[lower]]
+    edges = upper[same], lower[same]
+    graph = coo_array((np.ones(same.sum(), bool), edges), shape=(len(starts), len(starts)))
+    _, patch_of_run = connected_components(graph, directed=False)
+    return np.repeat(patch_of_run.astype(np.int64), lengths)
+
+
+def is_wall_to_wall(coordinates: Indices, classes: Indices) -> bool:
+    """Whether the labels are a map, in which a patch may be a whole class and not a field."""
+    n_against_labels = n_against_nothing = 0
+    for along in (1, 0):
+        order = slice(None) if along else np.argsort(coordinates[:, 1], kind="stable")
+        steps = np.diff(coordinates[order], axis=0)
+        same_line = steps[:, 1 - along] == 0
+        touches = same_line & (steps[:, along] == 1)
+        n_against_labels += int((touches & (np.diff(classes[order]) != 0)).sum())
+        n_against_nothing += int((same_line & ~touches).sum())
+    return n_against_labels > WALL_TO_WALL * (n_against_labels + n_against_nothing)

@@ -1,0 +1,75 @@
+"""A raster of class ids, as the labelled pixels of a grid."""
+
+import math
+
+import numpy as np
+
+from ..core.arrays import Indices, Mask, Vector
+from ..core.errors import HsiError
+from ..core.legend import Legend
+from ..core.patches import find_patches
+from ..core.targets import Labels, coordinates_of
+from .class_map import class_values, strips
+from .class_table import read_class_table
+from .dataset import open_raster
+from .overlay import Overlay
+from .validity import unlabelled_value
+
+MOSTLY = 0.5  # of a pixel, which finer labels must cover if they miss its centre
+MAX_COUNTED = 4_000_000  # pixels of a label raster that are looked at to count those outside
+
+
+def read_label_raster(raster: Overlay, zero_is_class: bool) -> Labels:
+    if raster.n_bands > 1:
+        raise HsiError(
+            f"{raster.title} has {raster.n_bands} bands, so it is not a raster of labels: "
+            "give one with a single band of class ids."
+        )
+    unlabelled = unlabelled_value(raster.has_nodata, zero_is_class)
+    positions, values, shares = [], [], []
+    seen: set[int] = set()
+    for strip in strips(raster.grid):
+        block, share = raster.read_classes(strip, unlabelled)
+        labelled = ~block.mask
+        values.append(class_values(block.data[labelled], raster.title, seen))
+        positions.append(np.flatnonzero(labelled) + strip.row * strip.width)
+        if share is not None:
+            shares.append(share[labelled])
+    ids = sorted(seen)
+    legend = Legend.of(ids, *read_class_table(raster.name))
+    classes = np.searchsorted(ids, np.concatenate(values))
+    is_text = raster.tags.has_text_classes
+    labels = Labels(np.concatenate(positions), classes, legend, is_text)
+    if not (shares and len(labels)):
+        return labels
+    coordinates = coordinates_of(labels.positions, raster.grid.width)
+    return labels.subset(_worth_a_label(coordinates, classes, np.concatenate(shares)))
+
+
+def _worth_a_label(coordinates: Indices, classes: Indices, shares: Vector) -> Mask:
+    """The pixels that finer labels mostly cover, and the best one of a patch that has none such."""
+    keep = shares >= MOSTLY
+    patches = find_patches(coordinates, classes)
+    best_first = np.lexsort((-shares, patches))
+    _, firsts = np.unique(patches[best_first], return_index=True)
+    keep[best_first[firsts]] = True
+    return keep
+
+
+def count_outside(raster: Overlay, zero_is_class: bool) -> int:
+    """How many pixels of `raster.grid` the labels beyond its edges would make."""
+    own = raster.own_grid
+    if raster.grid.aligns_with(own):
+        return 0
+    step = math.ceil(math.sqrt(own.height * own.width / MAX_COUNTED))
+    shape = math.ceil(own.height / step), math.ceil(own.width / step)
+    with open_raster(raster.name) as dataset:
+        values = raster.validity.masked(dataset.read(1, out_shape=shape, masked=True))
+    labelled = ~values.mask & (values.data != unlabelled_value(raster.has_nodata, zero_is_class))
+    rows, columns = np.nonzero(labelled)
+    if not len(rows):
+        return 0
+    centres = (rows + 0.5) * own.height / shape[0], (columns + 0.5) * own.width / shape[1]
+    is_outside = raster.grid.positions_at(*own.pixels_on(raster.grid, *centres)) < 0
+    own_pixels = is_outside.sum() * own.height * own.width / labelled.size
+    return math.ceil(own_pixels / raster.grid.pixel_area_on(own) - 1e-6)

@@ -1,0 +1,81 @@
+"""Reference labels: the labelled pixels of a map's grid, and what else a score must know."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Indices, Mask, Vector
+from ..core.targets import Labels
+from .grid import Grid
+from .label_rasters import count_outside
+from .labels import NOT_FIELDS, LabelSource, classes_in
+from .overlay import Overlay
+from .training import TrainingRecord
+from .vectors import OFF_GRID, is_vector, read_geometries
+
+
+@dataclass(frozen=True)
+class Reference:
+    labels: Labels
+    n_outside: int = 0  # points, and pixels of polygons or a raster, beyond the grid's edges
+    # From other columns of a vector layer: for each, a name for every class of the legend.
+    other_names: dict[str, list[str]] = field(default_factory=dict)
+    points: Vector = field(default_factory=lambda: np.empty((0, 2)))  # exact rows and columns
+    # From a split: the pixels whose patch also has pixels on the other side.
+    shared: TrainingRecord | None = None
+
+    def is_point(self, grid: Grid) -> Mask:
+        """Which labelled pixels come from points."""
+        return np.isin(self.labels.positions, grid.positions_at(*self.points.T))
+
+    def exact_places(self, grid: Grid) -> tuple[Vector, Vector]:
+        """The fractional row and column of each labelled pixel: of its point, or of its centre."""
+        positions = self.labels.positions
+        places = np.column_stack(np.divmod(positions, grid.width)) + 0.5
+        under_points: Indices = grid.positions_at(*self.points.T)
+        _, ours, theirs = np.intersect1d(positions, under_points, return_indices=True)
+        places[ours] = self.points[theirs]
+        return places[:, 0], places[:, 1]
+
+
+def read_reference(source: LabelSource, grid: Grid) -> Reference:
+    if not is_vector(source.source):
+        raster = Overlay(source.source, grid)
+        shared = raster.tags.shared
+        return Reference(
+            source.read(grid),
+            n_outside=count_outside(raster, source.zero_is_class),
+            shared=TrainingRecord.from_text(shared) if shared else None,
+        )
+    import shapely
+
+    classified = classes_in(read_geometries(source.source, grid), source.field)
+    labels = source.from_classified(classified, grid)
+    shapes = classified.table["_shape"].to_numpy()
+    points = shapely.get_coordinates(shapes[shapely.get_dimensions(shapes) == 0])[:, ::-1]
+    other_names = _other_names(classified.table, classified.classes)
+    return Reference(labels, _count_outside(shapes, grid), other_names, points)
+
+
+def _count_outside(shapes: Any, grid: Grid) -> int:
+    import shapely
+
+    frame = shapely.box(0, 0, grid.width, grid.height)
+    leaving = shapes[~shapely.covers(frame, shapes)]
+    areas = shapely.area(shapely.difference(leaving, frame))
+    areas[shapely.bounds(leaving)[:, 0] <= OFF_GRID] = 0  # it has no area in this CRS
+    is_wholly_outside = shapely.disjoint(leaving, frame)
+    return int(np.maximum(np.rint(areas), is_wholly_outside).sum())
+
+
+def _other_names(table: Any, classes: Indices) -> dict[str, list[str]]:
+    """The text columns that have one value for each class."""
+    found = {}
+    for name in table.select_dtypes(["object", "string", "category"]).columns:
+        if name in NOT_FIELDS:
+            continue
+        by_class = table[name].astype("string").fillna("").str.strip().groupby(classes)
+        if (by_class.nunique() == 1).all():
+            found[name] = by_class.first().tolist()
+    return found

@@ -1,0 +1,174 @@
+"""Scores one map against reference labels, and finds all that qualifies the score."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..assessment import design_based
+from ..assessment.confusion import Confusion, ratio
+from ..assessment.intervals import spatial_scores
+from ..core.patches import find_patches, is_wall_to_wall
+from ..core.runtime import log, phase
+from ..core.targets import Labels, coordinates_of
+from ..io.class_mapping import ClassMapping
+from ..io.labels import LabelSource
+from ..io.overlay import Overlay
+from ..io.reference import read_reference
+from ..reports import headlines
+from ..reports.assessment import Assessment
+from ..reports.headlines import Completeness, counted
+from ..reports.page import percent
+from .class_matching import Matching, match_classes
+from .nearness import distance_note, in_training_patches
+from .samples import design_of
+from .scoring import Examined, examine, require_pixels
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    examined: Examined
+    matching: Matching
+    scored: Labels
+    assessment: Assessment
+    completeness: Completeness
+    n_patches: int
+    overlap: str  # see `Examined.overlap`
+    n_excluded: int = 0
+    n_included: int = 0  # training pixels that were scored, because the user asked
+    shared_share: float = 0
+    oa_new_patches: float = np.nan
+    n_new_patches: int = 0
+
+    @property
+    def is_sample(self) -> bool:
+        return self.assessment.shares is not None
+
+    @property
+    def untested(self) -> list[str]:
+        if self.matching.is_clusters:
+            return []
+        n_references = self.assessment.counts.sum(axis=0)
+        mapped = np.unique(self.matching.targets)
+        return [self.matching.legend.names[index] for index in mapped if not n_references[index]]
+
+    @property
+    def _qualifications(self) -> list[str]:
+        clauses = [self.completeness.clause()]
+        if self.is_sample:  # it describes the map as it is, wherever that was trained
+            return clauses
+        examined = self.examined
+        declared = examined.declared.title if examined.declared else None
+        clauses.append(headlines.overlap_clause(self.overlap, examined.raster.title, declared))
+        if self.n_included:
+            clauses.append(
+                f"{self.n_included:,} of them were used for training, so this score is too high"
+            )
+        clauses.append(
+            headlines.shared_clause(self.shared_share, self.oa_new_patches, self.n_new_patches)
+        )
+        clauses.append(headlines.untested_clause(self.untested))
+        return clauses
+
+    @property
+    def is_qualified(self) -> bool:
+        return any(self._qualifications)
+
+    @property
+    def headline(self) -> str:
+        oa = percent(self.assessment.scores.overall.value)
+        basis = "of its area, as estimated from" if self.is_sample else "of"
+        pixels = counted(len(self.scored), "reference pixel")
+        patches = counted(self.n_patches, "patch", "patches")
+        statement = f"{self.examined.raster.title} is right on {oa} {basis} {pixels} in {patches}"
+        return headlines.sentence(statement, self._qualifications)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.n_excluded:
+            notes.append(
+                f"Left out {self.n_excluded:,} reference pixels that the model was trained on."
+            )
+        knows_training = self.overlap != "unknown" and not self.matching.is_clusters
+        if knows_training and not self.is_sample:
+            notes.append(distance_note(self.examined, self.scored.positions))
+        return notes
+
+
+def assess(
+    raster: Overlay,
+    source: LabelSource,
+    *,
+    match: str,
+    mapping: ClassMapping | None,
+    sampling: str,
+    training: Any,
+    include_training: bool,
+) -> Findings:
+    reference = read_reference(source, raster.grid)
+    labels = reference.labels
+    coordinates = coordinates_of(labels.positions, raster.grid.width)
+    with phase(0.1, 0.6):
+        examined = examine(
+            raster,
+            labels.positions,
+            labels,
+            coordinates,
+            training=training,
+            like=source,
+            mapping=mapping,
+            as_clusters=match in ("onetoone", "majority"),
+        )
+    is_sample = sampling != "none"
+    on_data = examined.mapped >= 0
+    excluded = on_data & examined.trained & (not (is_sample or include_training))
+    usable = on_data & ~excluded
+    require_pixels(on_data, usable)
+    scored = labels.subset(usable)
+    log.info("Reference pixels by class: %s.", scored.summary())
+    matching = match_classes(
+        examined.classes,
+        examined.mapped[usable],
+        scored,
+        coordinates[usable],
+        reference.other_names,
+        match,
+        mapping,
+    )
+    predicted = matching.predicted
+    n_classes = len(matching.legend)
+    patches = find_patches(coordinates, labels.classes)
+    area_shares = None
+    if is_sample:
+        of_points = bool(reference.is_point(raster.grid).all())
+        design = design_of(examined, usable, coordinates[usable], sampling, of_points)
+        scores, area_shares = design_based.estimate(predicted, scored.classes, n_classes, design)
+    else:
+        units = None if is_wall_to_wall(coordinates, labels.classes) else patches[usable]
+        scores = spatial_scores(predicted, scored.classes, n_classes, coordinates[usable], units)
+    assessment = Assessment(
+        matching.legend,
+        counts=Confusion.of(predicted, scored.classes, n_classes).matrix,
+        scores=scores,
+        mapped_areas=np.bincount(matching.targets, examined.reading.areas, minlength=n_classes),
+        in_hectares=examined.reading.in_hectares,
+        shares=area_shares,
+    )
+    hits = np.append(matching.targets, -1)[examined.mapped] == labels.classes
+    overlap = examined.overlap(hits[on_data & examined.trained], hits[on_data & ~examined.trained])
+    is_new = ~in_training_patches(examined, labels.positions, reference, patches, matching)[usable]
+    return Findings(
+        examined=examined,
+        matching=matching,
+        scored=scored,
+        assessment=assessment,
+        completeness=Completeness(len(scored), int((~on_data).sum()), reference.n_outside),
+        n_patches=len(np.unique(patches[usable])),
+        overlap=overlap,
+        n_excluded=int(excluded.sum()),
+        n_included=int((examined.trained & usable).sum()),
+        shared_share=float(1 - is_new.mean()),
+        oa_new_patches=float(ratio((predicted == scored.classes)[is_new].sum(), is_new.sum())),
+        n_new_patches=len(np.unique(patches[usable][is_new])),
+    )

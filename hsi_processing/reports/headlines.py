@@ -1,0 +1,102 @@
+"""The sentences that state a score. Whatever qualifies a figure stands in the same sentence."""
+
+import math
+from dataclasses import dataclass
+
+from ..assessment.mcnemar import Comparison
+from ..core.arrays import Mask
+from .page import percent
+
+SIGNIFICANT = 0.05
+UNKNOWN_OVERLAP = (
+    "the overlap with training pixels is unknown, so this score may be too high: give the model or "
+    "the labels that made {title} as {parameter}"
+)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def sentence(statement: str, qualifications: list[str]) -> str:
+    return "; ".join([statement, *filter(None, qualifications)]) + "."
+
+
+@dataclass(frozen=True)
+class Completeness:
+    """What became of the reference pixels that were not trained on."""
+
+    n_scored: int
+    n_unmapped: int
+    n_outside: int
+
+    @property
+    def share(self) -> float:
+        return self.n_scored / (self.n_scored + self.n_unmapped + self.n_outside)
+
+    def clause(self, the_map: str = "the map") -> str:
+        causes = []
+        if self.n_unmapped:
+            causes.append(f"{self.n_unmapped:,} reference pixels lie where {the_map} is nodata")
+        if self.n_outside:
+            causes.append(f"{self.n_outside:,} lie outside {the_map}")
+        if not causes:
+            return ""
+        return f"that is {percent(self.share)} of the reference, as {' and '.join(causes)}"
+
+
+def overlap_clause(
+    overlap: str, title: str, declared: str | None, parameter: str = "TRAINING"
+) -> str:
+    if overlap == "known":
+        return ""
+    if overlap == "declared":
+        return (
+            f"this holds if {declared} is all that {title} was trained on, which it does not record"
+        )
+    clause = UNKNOWN_OVERLAP.format(title=title, parameter=parameter)
+    return f"{clause}, since nothing shows that {declared} did" if declared else clause
+
+
+def shared_clause(share: float, oa_elsewhere: float, n_other_patches: int) -> str:
+    """Of scored pixels that share a patch with training pixels."""
+    if not share:
+        return ""
+    if math.isnan(oa_elsewhere):
+        return (
+            "all of them share a patch with training pixels, so this says nothing of other "
+            "patches: label some that training does not touch"
+        )
+    others = counted(n_other_patches, "other patch", "other patches")
+    return (
+        f"{percent(share)} of them share a patch with training pixels, and on the {others} it is "
+        f"right on {percent(oa_elsewhere)}"
+    )
+
+
+def shared_pair_clause(titles: list[str], right: list[Mask], is_shared: Mask) -> str:
+    """The same for two maps, from where each is right."""
+    if is_shared.all() or not is_shared.any():
+        return shared_clause(is_shared.mean(), math.nan, 0).replace("all of them", "all the pixels")
+    scores = [
+        f"{title} is right on {percent(hits[~is_shared].mean())}"
+        for title, hits in zip(titles, right, strict=True)
+    ]
+    return (
+        f"{percent(is_shared.mean())} of the pixels share a patch with training pixels, and on the "
+        f"others {' and '.join(scores)}"
+    )
+
+
+def verdict(titles: list[str], test: Comparison) -> str:
+    """Which of two maps is the more accurate."""
+    better, worse = titles if test.only_first >= test.only_second else titles[::-1]
+    if test.spatial_p_value < SIGNIFICANT:
+        return f"{better} is more accurate than {worse}, by more than chance"
+    if test.p_value < SIGNIFICANT:
+        return f"{better} leads, but in so few places that chance may explain it"
+    return "The two maps do not differ in accuracy by more than chance"
+
+
+def untested_clause(names: list[str]) -> str:
+    return f"{', '.join(names)} could not be tested: label more patches of each" if names else ""
