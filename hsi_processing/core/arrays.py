@@ -1,5 +1,6 @@
 """The kinds of array that the engine passes around."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,3 +13,9 @@ Image = NDArray[np.floating[Any]]  # rows × columns × features
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 Vector = NDArray[np.float64]  # statistics, which need double precision
+
+
+def union(parts: Iterable[Indices]) -> Indices:
+    """The distinct values of some arrays, ascending. On sorted parts, `np.unique` is far slower."""
+    values = np.sort(np.concatenate([np.empty(0, np.int64), *parts]), kind="stable")
+    return values[np.diff(values, prepend=values[:1] - 1) != 0]

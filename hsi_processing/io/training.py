@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Indices, Mask
+from ..core.arrays import Indices, Mask, union
 from .grid import Grid
 from .tags import Tags
 
@@ -120,8 +120,7 @@ class TrainingPixels:
         return all(self.grids[-1].shares_pixels_with(record.grid) for record in self.records)
 
     def positions(self) -> Indices:
-        found = [record.on(grid) for record in self.records for grid in self.grids]
-        return np.unique(np.concatenate([np.empty(0, np.int64), *found]))
+        return union(record.on(grid) for record in self.records for grid in self.grids)
 
     def covers(self, positions: Indices) -> Mask:
         covered = np.zeros(len(positions), bool)

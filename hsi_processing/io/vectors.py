@@ -10,7 +10,7 @@ import rasterio.features
 from affine import Affine
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Mask
+from ..core.arrays import Indices, Mask, union
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.runtime import log
@@ -152,5 +152,5 @@ def positions_of(shapes: NDArray[Any], grid: Grid) -> Indices:
             height = min(STRIP_ROWS, grid.height - row)
             inside = covered(polygons, Box(row, 0, height, grid.width))
             found.append(np.flatnonzero(inside) + row * grid.width)
-    positions = np.unique(np.concatenate(found))
+    positions = union(found)
     return positions[positions >= 0]

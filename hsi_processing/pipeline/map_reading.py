@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.arrays import Indices, Vector
+from ..core.arrays import Indices, Vector, union
 from ..core.legend import Legend
 from ..core.runtime import progress
 from ..io.areas import pixel_hectares
@@ -55,7 +55,7 @@ class Reading:
 
 def read_map(raster: Overlay, wanted: list[Indices]) -> Reading:
     """`wanted` has the positions whose classes will be asked for."""
-    positions = np.unique(np.concatenate(wanted))
+    positions = union(wanted)
     positions = positions[positions >= 0]
     hectares = pixel_hectares(raster.grid)
     thumbnail = Thumbnail(raster.grid.shape)

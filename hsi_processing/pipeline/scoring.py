@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..assessment.matching import UNMATCHED
-from ..core.arrays import Indices, Mask
+from ..core.arrays import Indices, Mask, union
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.patches import find_patches
@@ -93,7 +93,7 @@ def examine(
     own = own_training(raster)
     declared = None if training is None else read_declared(training, raster, like)
     sources = [own, declared.pixels] if declared else [own]
-    training_positions = np.unique(np.concatenate([source.positions() for source in sources]))
+    training_positions = union(source.positions() for source in sources)
     sample = training_positions[subsample(training_positions, MAX_TRAINING_SAMPLE, seed=0)]
     wanted = [positions, sample]
     if declared and declared.labels:
