@@ -34,6 +34,8 @@ def main(folder: Path) -> None:
     check("t-SNE with KNN")
     hsi.classify(cube, labels, mapped)
     check("One-step classification")
+    hsi.classify(cube, labels, mapped, method="forest")
+    check("The random forest")
     if has_torch():
         hsi.train_cnn(cube, labels, model, epochs=10)
         hsi.predict(cube, model, mapped)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..core.arrays import Indices, Mask, Vector
-from .geometry import squares
+from .geometry import cut_across, squares
 
 FOLDS = 5  # the usual number: each fit has four fifths of the pixels
+MIN_PATCH_FOLDS = 3  # with two, each would learn from only half of the labels
 SQUARE_SIZES = (12, 8, 5, 3, 2, 1)  # pixels a side, tried in turn until a class spans enough
 MIN_SQUARES = 3  # for each class, so that most of it is left to train on when one is held out
 VALIDATION_FOLDS = 16  # one of so many validates a network
@@ -14,6 +15,36 @@ MIN_TO_SPARE = 10  # a smaller class needs all its pixels for training
 MAX_HELD_SHARE = 0.25  # a class that would lose more of its pixels keeps them all
 MIN_VALIDATED = 30  # fewer pixels would stop training by chance
 NO_FOLD = -1
+
+
+def patch_folds(patches: Indices, classes: Indices) -> Indices:
+    """Each pixel's fold, with every patch whole. A class of one patch is in NO_FOLD.
+
+    Each class's patches are dealt out in turn, the largest first, so that every fold leaves all
+    classes about equally well learnt.
+    """
+    _, firsts, patches, sizes = np.unique(
+        patches, return_index=True, return_inverse=True, return_counts=True
+    )
+    patch_classes = classes[firsts]
+    n_patches = np.bincount(patch_classes)
+    folds = np.full(len(sizes), NO_FOLD)
+    order = np.lexsort((-sizes, patch_classes))
+    order = order[n_patches[patch_classes[order]] > 1]
+    if len(order):
+        n_folds = int(np.clip(np.median(n_patches[n_patches > 1]), MIN_PATCH_FOLDS, FOLDS))
+        folds[order] = np.arange(len(order)) % n_folds
+    return folds[patches]
+
+
+def region_folds(coordinates: Indices) -> Indices:
+    """Each pixel's fold: one of six compact regions, three along the labels and two across."""
+    folds = np.empty(len(coordinates), np.int64)
+    thirds = cut_across(coordinates, np.arange(len(coordinates)), 3, coordinates.T)
+    sixths = [half for third in thirds for half in cut_across(coordinates, third, 2, coordinates.T)]
+    for fold, members in enumerate(sixths):
+        folds[members] = fold
+    return folds
 
 
 def spatial_folds(

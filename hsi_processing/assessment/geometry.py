@@ -3,6 +3,8 @@
 `coordinates` is always n_pixels × 2, of row and column, in row order.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -68,21 +70,25 @@ def regions(coordinates: Indices, halvings: tuple[int, ...]) -> list[Indices]:
     # In the smallest type that holds them, since 16 bits sort several times as fast.
     sort_keys = coordinates.T.astype(np.min_scalar_type(coordinates.max()), order="C")
 
-    def halves(members: Indices) -> list[Indices]:
-        if len(members) == 1:
-            return [members]
-        step = len(members) // AXIS_SAMPLE_SIZE + 1
-        longer_axis = coordinates[members[::step]].var(axis=0).argmax()
-        order = np.argsort(sort_keys[longer_axis][members], kind="stable")
-        return np.array_split(members[order], 2)
-
     groups: list[Indices] = [np.arange(len(coordinates))]
     partitions = []
     for n_halvings in range(1, max(halvings) + 1):
-        groups = [half for members in groups for half in halves(members)]
+        groups = [
+            half for members in groups for half in cut_across(coordinates, members, 2, sort_keys)
+        ]
         if n_halvings in halvings:
             region = np.zeros(len(coordinates), np.int64)
             for number, members in enumerate(groups):
                 region[members] = number
             partitions.append(region)
     return partitions
+
+
+def cut_across(
+    coordinates: Indices, members: Indices, n_parts: int, sort_keys: NDArray[Any]
+) -> list[Indices]:
+    """Cuts some of the pixels into equal parts across their length. `sort_keys` is 2 × n_pixels."""
+    step = len(members) // AXIS_SAMPLE_SIZE + 1
+    longer_axis = coordinates[members[::step]].var(axis=0).argmax()
+    order = np.argsort(sort_keys[longer_axis][members], kind="stable")
+    return np.array_split(members[order], min(n_parts, len(members)))

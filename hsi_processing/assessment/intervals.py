@@ -14,7 +14,6 @@ import numpy as np
 from scipy.special import stdtrit
 
 from ..core.arrays import Indices, Mask
-from ..core.patches import find_patches, is_wall_to_wall
 from .confusion import Confusion, cross_table, f1_of
 from .geometry import regions
 
@@ -63,11 +62,6 @@ def t_value(n_units: int) -> float:
     return float(stdtrit(n_units - 1, QUANTILE))
 
 
-def evidence_patches(coordinates: Indices, classes: Indices) -> Indices | None:
-    """Each reference pixel's patch. None where the labels are wall to wall, and so no fields."""
-    return None if is_wall_to_wall(coordinates, classes) else find_patches(coordinates, classes)
-
-
 def partitions_of(coordinates: Indices, patches: Indices | None) -> list[Indices]:
     """Each pixel's unit, counted from 0, for every way of cutting the pixels into units."""
     partitions = regions(coordinates, HALVINGS)
@@ -83,7 +77,7 @@ def proportion(hits: Mask, coordinates: Indices, patches: Indices | None = None)
     share = float(hits.mean())
     if patches is not None and not np.ptp(patches):
         return Estimate(share, np.nan, np.nan)
-    return _wilson(share, _effective_size(hits, share, coordinates, patches))
+    return wilson(share, _effective_size(hits, share, coordinates, patches))
 
 
 def _effective_size(
@@ -104,10 +98,11 @@ def _effective_size(
     return n_effective
 
 
-def _wilson(share: float, n_samples: float) -> Estimate:
-    shrinkage = 1 + Z**2 / n_samples
-    middle = (share + Z**2 / (2 * n_samples)) / shrinkage
-    margin = Z * np.sqrt(share * (1 - share) / n_samples + (Z / (2 * n_samples)) ** 2) / shrinkage
+def wilson(share: float, n_samples: float, z: float = Z) -> Estimate:
+    """Wilson's interval for a share of so many independent samples."""
+    shrinkage = 1 + z**2 / n_samples
+    middle = (share + z**2 / (2 * n_samples)) / shrinkage
+    margin = z * np.sqrt(share * (1 - share) / n_samples + (z / (2 * n_samples)) ** 2) / shrinkage
     # Rounding must not leave the share itself outside.
     low = min(middle - margin, share)
     high = max(middle + margin, share)

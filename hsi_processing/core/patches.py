@@ -9,6 +9,7 @@ from .arrays import Indices
 
 ROW_STRIDE = 2**31  # wider than any raster, so that row × this + column sorts in row order
 WALL_TO_WALL = 0.5  # of the patches' edges; with more against other labels, classes run together
+MIN_WALL_TO_WALL = 300  # pixels; fewer are some small polygons that happen to touch
 
 
 def keys_of(coordinates: Indices) -> Indices:
@@ -40,8 +41,15 @@ def find_patches(coordinates: Indices, classes: Indices) -> Indices:
     return np.repeat(patch_of_run.astype(np.int64), lengths)
 
 
+def fields_of(coordinates: Indices, classes: Indices) -> Indices | None:
+    """Each pixel's patch, or None where labels are wall to wall, so that patches are no fields."""
+    return None if is_wall_to_wall(coordinates, classes) else find_patches(coordinates, classes)
+
+
 def is_wall_to_wall(coordinates: Indices, classes: Indices) -> bool:
     """Whether the labels are a map, in which a patch may be a whole class and not a field."""
+    if len(classes) < MIN_WALL_TO_WALL:
+        return False
     n_against_labels = n_against_nothing = 0
     for along in (1, 0):
         order = slice(None) if along else np.argsort(coordinates[:, 1], kind="stable")

@@ -8,6 +8,8 @@ import numpy as np
 
 from .arrays import Indices, Mask, Pixels
 from .legend import Legend
+from .patches import fields_of
+from .sampling import stratified_subsample
 from .scene import Scene
 
 T = TypeVar("T", bound="Targets")
@@ -101,17 +103,34 @@ class Examples(Generic[T_co]):
     targets: T_co
     pixels: Pixels
     coordinates: Indices  # pixels × (row, column)
+    patches: Indices | None  # of each pixel; None where the targets are wall to wall
 
     @staticmethod
-    def of(scene: Scene, targets: T) -> "Examples[T]":
-        """Those of the targets that lie on valid pixels of a scene."""
-        sample = scene.at(targets.positions)
-        valid = np.searchsorted(targets.positions, sample.positions)
-        coordinates = coordinates_of(sample.positions, scene.shape[1])
-        return Examples(targets.subset(valid), sample.pixels, coordinates)
+    def of(scene: Scene, targets: T, keep: Indices | slice = slice(None)) -> "Examples[T]":
+        """Those of the targets, or of some to `keep`, that lie on valid pixels of a scene."""
+        coordinates = coordinates_of(targets.positions, scene.shape[1])
+        patches = fields_of(coordinates, targets.strata)  # before gaps cut them to pieces
+        sample = scene.at(targets.positions[keep])
+        rows = np.searchsorted(targets.positions, sample.positions)
+        return Examples(
+            targets.subset(rows),
+            sample.pixels,
+            coordinates[rows],
+            None if patches is None else patches[rows],
+        )
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def subset(self, keep: Mask | Indices) -> "Examples[T_co]":
-        return Examples(self.targets.subset(keep), self.pixels[keep], self.coordinates[keep])
+        patches = None if self.patches is None else self.patches[keep]
+        return Examples(
+            self.targets.subset(keep), self.pixels[keep], self.coordinates[keep], patches
+        )
+
+    def thinned(self, size: int, seed: int) -> "Examples[T_co]":
+        """About `size` of them, sparing the small strata."""
+        if len(self) <= size:
+            return self
+        targets = self.targets
+        return self.subset(stratified_subsample(targets.positions, targets.strata, size, seed))

@@ -106,9 +106,14 @@ class Stack:
 
     def extract(self, stacked: Pixels, view: View) -> Pixels:
         """Selects and weights the columns of stacked pixels that make up one of the views."""
+        columns, factors = self.columns(view)
+        return stacked[:, columns] * factors
+
+    def columns(self, view: View) -> tuple[Indices, Pixels]:
+        """The columns of stacked pixels that make up one of the views, and their factors."""
         factors = self.bases.weights(view)[self.is_used]
-        in_view = factors != 0
-        return stacked[:, in_view] * factors[in_view]
+        columns = np.flatnonzero(factors)
+        return columns, factors[columns]
 
 
 def fit_bases(scene: Scene, sample_positions: Indices) -> Bases:

@@ -1,162 +1,134 @@
-"""The one-step learner: chooses a view and a kernel by cross-validation, then fits the best."""
+"""The one-step learner: blends kernel models of several views, as far as held-out patches say."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Indices, Mask, Pixels
 from ..core.executor import on_threads
-from ..core.sampling import stratified_subsample
 from ..core.scene import Scene
 from ..core.stage import Predictor
 from ..core.targets import Examples, Targets, coordinates_of
-from ..features.views import Stack, View, fit_bases
-from ..numerics.distances import squared_distances
-from .calibration import fit_inverse_temperature
-from .candidates import CANDIDATES, Candidate, is_bold
-from .distance_matching import matched_squares
-from .kernel_ridge import (
-    Hyperparameters,
-    KernelRidge,
-    KernelRidgeRegressor,
-    fit_kernel_ridge,
-    held_out_outputs,
-    median_square,
-)
+from ..features.views import Stack, fit_bases
+from .blend import BlendClassifier, BlendRegressor, Member
+from .experts import SPATIAL_EXPERTS, Expert
+from .held_out import held_out_groups, members_by_size, typical_gap
+from .kernel_ridge import fit_kernel_ridge, held_out_outputs, landmark_budget
 from .learner import Fit, Learner
+from .stacking import Mixture, evidence_weights, fit_mixture
 from .tasks import Classification, Task, task_of
 
-MAX_COMPARED = 1500  # pixels on which the candidates are compared; each inverts a matrix so wide
-MAX_FITTED = 20_000  # pixels that the best is fitted to, which bounds the time
-ROW_STRIDE = 2**20  # numbers pixels for subsampling, alike in a scene of any width
-# Times the error. Where that is large, trials are noisy and bold candidates must win clearly.
-HANDICAP = 0.15
-KERNEL_NAMES = {"rbf": "Gaussian", "laplace": "Laplace"}
+MAX_COMPARED = 1500  # pixels on which the experts are compared; each inverts a matrix so wide
+MAX_FITTED = 20_000  # pixels that they are fitted to, which bounds the time
+MIN_LANDMARKS = 600  # of an expert, however small its share of the budget
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trial:
-    """How one view and kernel did on held-out squares."""
+class Share(NamedTuple):
+    """An expert's part in a blend."""
 
-    view: View
-    hyperparameters: Hyperparameters
-    task: Task  # of the compared pixels
-    outputs: Pixels  # for each of them, from a model that never saw its square
-
-    @property
-    def accuracy(self) -> float:
-        """The share of right classes, or R²."""
-        return self.task.accuracy(self.outputs)
-
-    @property
-    def merit(self) -> float:
-        """What trials are ranked by. Higher is better."""
-        merit = self.task.merit(self.outputs)
-        if is_bold(self.view, self.hyperparameters):
-            merit -= HANDICAP * (1 - self.accuracy)
-        return merit
-
-    @property
-    def description(self) -> str:
-        kernel = KERNEL_NAMES[self.hyperparameters.kernel]
-        predictor = "classifier" if isinstance(self.task, Classification) else "regressor"
-        alpha = self.hyperparameters.alpha
-        return f"{self.view.name}, and a {kernel} kernel {predictor} with a ridge of {alpha:g}"
-
-
-@dataclass(frozen=True)
-class Choice:
-    trials: list[Trial]
-    best: Trial
-    square_side: int  # the side of the squares that were held out
+    name: str
+    prior: float
+    share: float
 
 
 @dataclass(frozen=True)
 class AutomaticFit(Fit):
-    stack: Stack
-    choice: Choice
+    shares: list[Share]
+    is_needed: Mask  # the features, of all the experts', that the predictor takes
 
     @property
     def description(self) -> str:
-        return self.choice.best.description
+        ranked = sorted(self.shares, key=lambda one: -one.share)
+        return "a blend of " + ", ".join(
+            f"{one.name} ({one.share:.0%})" for one in ranked if one.share
+        )
 
     def predict(self, pixels: Pixels) -> NDArray[Any]:
-        """Takes the chosen view out of prepared pixels, which hold every view, and predicts."""
-        return self.predictor.predict(self.stack.extract(pixels, self.choice.best.view))
+        return self.predictor.predict(pixels[:, self.is_needed])
 
 
 @dataclass(frozen=True, kw_only=True)
 class AutomaticLearner(Learner[AutomaticFit]):
     """Has nothing to tune. Make one with `for_scene`."""
 
-    stack: Stack  # of all the candidates' views
-    scene_coordinates: Indices  # of pixels all over the scene
+    experts: Sequence[Expert]
+    stack: Stack  # of all their views
+    unlabelled: Indices  # the coordinates of some of the pixels that are to be mapped
 
     @staticmethod
-    def for_scene(scene: Scene, sample_positions: Indices, seed: int) -> "AutomaticLearner":
-        """Fits the views to a scene. The sample's positions should be spread all over it."""
-        bases = fit_bases(scene, sample_positions)
-        stack = bases.stack([candidate.view for candidate in CANDIDATES])
+    def for_scene(
+        scene: Scene,
+        sample_positions: Indices,
+        targets: Targets,
+        seed: int,
+        experts: Sequence[Expert] = SPATIAL_EXPERTS,
+    ) -> "AutomaticLearner":
+        """Fits the views to a scene. Of the targets, only their positions are used.
+
+        The sample's positions should be spread all over the scene.
+        """
+        stack = fit_bases(scene, sample_positions).stack([expert.view for expert in experts])
+        unlabelled = sample_positions[~np.isin(sample_positions, targets.positions)]
         return AutomaticLearner(
             features=tuple(stack.stages()),
             seed=seed,
+            experts=experts,
             stack=stack,
-            scene_coordinates=coordinates_of(sample_positions, scene.shape[1]),
+            unlabelled=coordinates_of(unlabelled, scene.shape[1]),
         )
 
     def fit(self, examples: Examples[Targets]) -> AutomaticFit:
-        choice = self._choose(self._subsample(examples, MAX_COMPARED))
-        predictor = self._fit_predictor(choice.best, self._subsample(examples, MAX_FITTED))
-        features = self.stack.bases.stages(choice.best.view)
-        return AutomaticFit(tuple(features), predictor, self.stack, choice)
-
-    def _subsample(self, examples: Examples[Targets], size: int) -> Examples[Targets]:
-        rows, columns = examples.coordinates.T
-        positions = rows * ROW_STRIDE + columns
-        chosen = stratified_subsample(positions, examples.targets.strata, size, self.seed)
-        return examples.subset(chosen)
-
-    def _choose(self, examples: Examples[Targets]) -> Choice:
-        """Tries every candidate on the same held-out squares."""
-        task = task_of(examples.targets)
-        held_out = matched_squares(
-            examples.coordinates, examples.targets.strata, self.scene_coordinates
+        priors = np.array([expert.prior for expert in self.experts])
+        compared = examples.thinned(MAX_COMPARED, self.seed)
+        groups = held_out_groups(compared, typical_gap(examples.coordinates, self.unlabelled))
+        weights = evidence_weights(groups, compared.targets.strata)
+        task = task_of(compared.targets)
+        outputs = self._held_out(compared.pixels, task, groups) if weights.any() else np.empty(0)
+        mixture = fit_mixture(outputs, task, weights, priors)
+        views = [
+            expert.view for expert, share in zip(self.experts, mixture.shares, strict=True) if share
+        ]
+        stack = self.stack.bases.stack(views)
+        is_needed = stack.is_used[self.stack.is_used]
+        fitted = examples.thinned(MAX_FITTED, self.seed)
+        predictor = self._fit_blend(
+            stack, fitted.pixels[:, is_needed], task_of(fitted.targets), mixture
         )
+        shares = [
+            Share(expert.view.name, prior / priors.sum(), share)
+            for expert, prior, share in zip(self.experts, priors, mixture.shares, strict=True)
+        ]
+        return AutomaticFit(tuple(stack.stages()), predictor, shares, is_needed)
 
-        def try_candidate(candidate: Candidate) -> list[Trial]:
-            pixels = self.stack.extract(examples.pixels, candidate.view)
-            return _try_kernels(candidate, pixels, task, held_out.groups)
+    def _held_out(self, stacked: Pixels, task: Task, groups: Indices) -> Pixels:
+        """Experts × pixels × outputs, each from a model that never saw that pixel's group."""
+        members = members_by_size(groups)
 
-        trials = [trial for found in on_threads(try_candidate, CANDIDATES) for trial in found]
-        best = max(trials, key=lambda trial: trial.merit)
-        return Choice(trials, best, square_side=held_out.side)
+        def of_expert(expert: Expert) -> Pixels:
+            pixels = self.stack.extract(stacked, expert.view)
+            return held_out_outputs(pixels, task.matrix, expert.hyperparameters, members)
 
-    def _fit_predictor(self, trial: Trial, examples: Examples[Targets]) -> Predictor:
-        task = task_of(examples.targets)
-        pixels = self.stack.extract(examples.pixels, trial.view)
-        model = fit_kernel_ridge(pixels, task, trial.hyperparameters, self.seed)
+        return np.array(list(on_threads(of_expert, self.experts)))
+
+    def _fit_blend(self, stack: Stack, stacked: Pixels, task: Task, mixture: Mixture) -> Predictor:
+        budget = landmark_budget(len(stacked))
+
+        def fit_member(index: int) -> Member:
+            view, hyperparameters, _ = self.experts[index]
+            share = np.float32(mixture.shares[index])
+            n_landmarks = max(int(share * budget), MIN_LANDMARKS)
+            columns, factors = stack.columns(view)
+            pixels = stacked[:, columns] * factors
+            model = fit_kernel_ridge(pixels, task, hyperparameters, n_landmarks, self.seed)
+            weights, bias = task.in_measured_units(model.weights, model.bias)
+            return Member(
+                columns, factors, replace(model, weights=share * weights, bias=share * bias)
+            )
+
+        members = tuple(on_threads(fit_member, np.flatnonzero(mixture.shares).tolist()))
         if isinstance(task, Classification):
-            inverse_temperature = fit_inverse_temperature(trial.outputs, trial.task.matrix)
-            return KernelRidge(**asdict(model), inverse_temperature=inverse_temperature)
-        weights, bias = task.in_measured_units(model.weights, model.bias)
-        model = replace(model, weights=weights, bias=bias)
-        return KernelRidgeRegressor(**asdict(model))
-
-
-def _try_kernels(
-    candidate: Candidate, pixels: Pixels, task: Task, groups: list[Indices]
-) -> list[Trial]:
-    """Cross-validates a candidate's grid on pixels in its view, from one matrix of distances."""
-    centred = pixels - pixels.mean(axis=0)
-    squares = squared_distances(centred, centred)
-    squares /= median_square(squares)
-    return [
-        Trial(
-            view=candidate.view,
-            hyperparameters=hyperparameters,
-            task=task,
-            outputs=held_out_outputs(squares, task.matrix, hyperparameters, groups),
-        )
-        for hyperparameters in candidate.grid
-    ]
+            return BlendClassifier(members=members, inverse_temperature=mixture.inverse_temperature)
+        return BlendRegressor(members=members)

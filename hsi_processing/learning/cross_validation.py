@@ -1,46 +1,68 @@
-"""Predictions for examples from fits that never saw their neighbourhood."""
+"""Predictions for examples from fits that never saw their patch, or their region."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..assessment.folds import spatial_folds
+from ..assessment.folds import NO_FOLD, patch_folds, region_folds
 from ..assessment.geometry import distances_to
-from ..core.arrays import Vector
+from ..core.arrays import Indices, Mask, Vector
 from ..core.runtime import part_of_progress
-from ..core.sampling import stratified_subsample
 from ..core.targets import Examples, Targets
 from .learner import Fit, Learner
 
 BUFFERS = (3, 2, 1)  # pixels between a fold and its training pixels: the widest that can be had
 MIN_KEPT = 0.5  # of the training pixels, which a buffer must leave
-MAX_FOLD_PIXELS = 3000  # to train each fold on, for speed; it can only make the score lower
+MAX_FOLD_PIXELS = 1500  # to train each fold on, for speed; it can only make the score lower
 
 
-class HeldOut(NamedTuple):
-    predicted: NDArray[Any]  # each example's class or values
+class Folds(NamedTuple):
+    trains: list[Mask]
+    tests: list[Indices]  # without the pixels whose stratum the fold could not have learnt
     buffer: int  # in pixels, around each fold
 
+    @property
+    def tested(self) -> Indices:
+        """The examples in any fold, ascending."""
+        return np.sort(np.concatenate([np.empty(0, np.int64), *self.tests]))
 
-def cross_validate(learner: Learner[Fit], examples: Examples[Targets]) -> HeldOut:
-    """Fits the learner anew without each spatial fold. The examples must be prepared for it."""
+
+def plan_folds(examples: Examples[Targets]) -> Folds:
+    """Folds of whole patches or, where the targets are wall to wall, of compact regions."""
     coordinates = examples.coordinates
-    folds = spatial_folds(coordinates, examples.targets.strata, learner.seed)
-    tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
-    gaps = np.array([distances_to(coordinates[test], coordinates, np.inf) for test in tests])
+    strata = examples.targets.strata
+    if examples.patches is None:
+        folds = region_folds(coordinates)
+    else:
+        folds = patch_folds(examples.patches, strata)
+    held = [folds == fold for fold in np.unique(folds[folds != NO_FOLD])]
+    if not held:
+        return Folds(trains=[], tests=[], buffer=0)
+    gaps = np.array([distances_to(coordinates[fold], coordinates, np.inf) for fold in held])
     buffer = _widest_buffer(gaps)
+    planned = Folds(trains=[], tests=[], buffer=buffer)
+    for fold, train in zip(held, gaps > buffer, strict=True):
+        test = np.flatnonzero(fold & np.isin(strata, strata[train]))
+        if len(test):
+            planned.trains.append(train)
+            planned.tests.append(test)
+    return planned
+
+
+def cross_validate(
+    learner: Learner[Fit], examples: Examples[Targets], folds: Folds
+) -> NDArray[Any]:
+    """The classes or values of `folds.tested`, with the whole fit made anew without each fold.
+
+    The examples must be prepared for the learner.
+    """
     parts = []
-    for index, test in enumerate(tests):
-        train = examples.subset(gaps[index] > buffer)
-        chosen = stratified_subsample(
-            train.targets.positions, train.targets.strata, MAX_FOLD_PIXELS, learner.seed
-        )
-        with part_of_progress(index, len(tests)):
-            fit = learner.fit(train.subset(chosen))
+    for index, (train, test) in enumerate(zip(folds.trains, folds.tests, strict=True)):
+        with part_of_progress(index, len(folds.tests)):
+            fit = learner.fit(examples.subset(train).thinned(MAX_FOLD_PIXELS, learner.seed))
         parts.append(fit.predict(examples.pixels[test]))
-    original_order = np.argsort(np.concatenate(tests))
-    return HeldOut(np.concatenate(parts)[original_order], buffer)
+    return np.concatenate(parts)[np.argsort(np.concatenate(folds.tests))]
 
 
 def _widest_buffer(gaps: Vector) -> int:

@@ -1,4 +1,8 @@
-"""The views and kernels that the one-step learner chooses among. On a tie, the first wins."""
+"""The models that the one-step learner blends, and their shares where the labels cannot tell.
+
+Each fails in another way, so their sum is steadier than any one of them. docs/best-maps.md says
+how the shares were set.
+"""
 
 from typing import NamedTuple
 
@@ -7,60 +11,66 @@ from ..features.views import Part, View
 from .kernel_ridge import Hyperparameters
 
 
-class Candidate(NamedTuple):
+class Expert(NamedTuple):
     view: View
-    grid: tuple[Hyperparameters, ...]  # each is tried on the view
+    hyperparameters: Hyperparameters
+    prior: float  # its share of the blend, relative to the other experts'
 
 
-RBF = Hyperparameters(kernel="rbf", gamma=0.3, alpha=0.1)
-SHARP_RBF = Hyperparameters(kernel="rbf", gamma=0.3, alpha=0.01)
-SOFT_LAPLACE = Hyperparameters(kernel="laplace", gamma=0.5, alpha=0.3)
-SHARP_LAPLACE = Hyperparameters(kernel="laplace", gamma=0.3, alpha=0.01)
-
+# Half-way to white: faint bands of information count, and noise is not blown up to match.
 SPECTRUM = Part(basis="pca", whitening=0.5)
 NEIGHBOURS = [
     Part(basis="pca", context=side, weight=0.25, whitening=0.5, n_components=20) for side in SIDES
 ]
+GAUSSIAN = Hyperparameters(kernel="rbf", gamma=0.3, alpha=0.1)
 
 
 def _mnf(context: str = "", *, weight: float = 1) -> Part:
     return Part(basis="mnf", context=context, weight=weight, whitening=0.7)
 
 
-CANDIDATES = [
-    Candidate(
-        View("each pixel's principal components", (SPECTRUM,)),
-        grid=(RBF, SOFT_LAPLACE, SHARP_RBF),
+# Goes by the large differences between spectra, and its kernel still reaches far from any label.
+OUTLINE = Expert(
+    View("the outline of each spectrum", (Part(basis="pca"),)),
+    Hyperparameters(kernel="laplace", gamma=0.3, alpha=1),
+    prior=1.2,
+)
+# Suits mixtures, and carries on straight where the kernels have nothing to go by.
+LINEAR = Expert(
+    View("a linear model of each spectrum", (SPECTRUM,)),
+    Hyperparameters(kernel="linear", gamma=1, alpha=1.25),
+    prior=0.7,
+)
+SPATIAL_EXPERTS = (
+    OUTLINE,
+    LINEAR,
+    Expert(
+        View("each spectrum with its four neighbours", (SPECTRUM, *NEIGHBOURS)),
+        Hyperparameters(kernel="laplace", gamma=0.5, alpha=0.3),
+        prior=1,
     ),
-    Candidate(
-        View("each pixel's MNF components", (_mnf(),)),
-        grid=(RBF, SHARP_LAPLACE),
-    ),
-    Candidate(
-        View("principal components, with those of the four neighbours", (SPECTRUM, *NEIGHBOURS)),
-        grid=(RBF, SOFT_LAPLACE),
-    ),
-    Candidate(
+    Expert(
         View(
-            "principal components, with smoothed MNF components",
-            (SPECTRUM, _mnf("fine", weight=0.7), _mnf("coarse")),
+            "each spectrum with its smoothed surroundings",
+            (
+                Part(basis="pca", whitening=0.2),
+                _mnf("fine", weight=0.5),
+                _mnf("coarse", weight=0.7),
+            ),
         ),
-        grid=(SHARP_LAPLACE,),
+        Hyperparameters(kernel="laplace", gamma=0.3, alpha=0.03),
+        prior=1.6,
     ),
-    Candidate(
-        View(
-            "MNF components, smoothed at three scales",
-            (_mnf("fine", weight=0.4), _mnf("medium"), _mnf("coarse", weight=1.5)),
-        ),
-        grid=(SHARP_LAPLACE,),
+    # Fills in fields, and so is next to unregularized: its features hold hardly any noise.
+    Expert(
+        View("widely smoothed spectra", (_mnf("medium", weight=0.3), _mnf("coarse"))),
+        Hyperparameters(kernel="laplace", gamma=0.3, alpha=0.01),
+        prior=0.9,
     ),
-    Candidate(
-        View("MNF components, smoothed widely", (_mnf("medium", weight=0.3), _mnf("coarse"))),
-        grid=(SHARP_LAPLACE,),
-    ),
-]
-
-
-def is_bold(view: View, hyperparameters: Hyperparameters) -> bool:
-    """Whether a candidate is only weakly regularized, or does without the pixel's own spectrum."""
-    return hyperparameters.alpha < RBF.alpha or SPECTRUM not in view.parts
+)
+SPECTRAL_EXPERTS = (
+    OUTLINE,
+    LINEAR,
+    Expert(View("the detail of each spectrum", (SPECTRUM,)), GAUSSIAN, prior=1.5),
+    Expert(View("each spectrum's MNF components", (_mnf(),)), GAUSSIAN, prior=1),
+)

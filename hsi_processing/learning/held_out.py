@@ -1,68 +1,63 @@
-"""Squares to hold out in turn, so that validating is as hard as mapping the scene will be.
-
-Their pixels lie as far from the other training pixels as the scene's do: nearest-neighbour distance
-matching (Milà et al. 2022).
-"""
-
-from typing import NamedTuple
+"""Groups of training pixels to hold out in turn, so that validating is as hard as mapping."""
 
 import numpy as np
 
-from ..assessment.geometry import squares
+from ..assessment.geometry import distances_to, squares
 from ..core.arrays import Indices
+from ..core.targets import Examples, Targets
 from ..numerics.distances import squared_distances
 
 SIDES = (2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)  # each about half as long again
 MIN_SQUARES = 8  # with fewer, each would hold out too much of the training pixels
-MIN_LEARNABLE = 0.85  # the share of pixels whose stratum must also occur outside their square
 MAX_SCENE_PIXELS = 1000  # a median distance needs only a sample
 
 
-class HeldOutSquares(NamedTuple):
-    side: int  # in pixels
-    groups: list[Indices]  # for each number of members, an array of squares × members
+def typical_gap(coordinates: Indices, unlabelled: Indices) -> float:
+    """The median distance from the pixels to be mapped to the training pixels."""
+    if not len(unlabelled):
+        return 1.0
+    sample = unlabelled[:: len(unlabelled) // MAX_SCENE_PIXELS + 1]
+    return float(np.median(distances_to(coordinates, sample)))
 
 
-def matched_squares(
-    coordinates: Indices, strata: Indices, scene_coordinates: Indices
-) -> HeldOutSquares:
-    """Groups training pixels into the smallest squares that match, or else the largest usable.
+def held_out_groups(examples: Examples[Targets], gap: float) -> Indices:
+    """Each pixel's group, from 0: a square, just large enough to lie `gap` from the other groups.
 
-    Both sets of coordinates are pixels × (row, column). The scene's are spread all over it.
+    That is nearest-neighbour distance matching (Milà et al. 2022). A patch that would fit in a
+    square is never cut, and where no square is large enough, the groups are the patches.
     """
-    middle = coordinates.mean(axis=0)
-    scene_sample = scene_coordinates[:: len(scene_coordinates) // MAX_SCENE_PIXELS + 1]
-    train_points = (coordinates - middle).astype(np.float32)
-    scene_points = (scene_sample - middle).astype(np.float32)
-    scene_gap = np.median(squared_distances(scene_points, train_points).min(axis=1))
-    between_train = squared_distances(train_points, train_points)
-
-    side = 1
-    square_of = squares(coordinates, side)
-    for larger_side in SIDES:
-        in_same_square = square_of[:, None] == square_of
-        held_out_gaps = np.where(in_same_square, np.inf, between_train).min(axis=1)
-        if np.median(held_out_gaps) >= scene_gap:
+    coordinates = examples.coordinates
+    points = (coordinates - coordinates.mean(axis=0)).astype(np.float32)
+    between = squared_distances(points, points)
+    patches = None
+    if examples.patches is not None:
+        patches = np.unique(examples.patches, return_inverse=True)[1]
+    groups = np.arange(len(coordinates))
+    for side in SIDES:
+        nearest = np.where(groups[:, None] == groups, np.inf, between).min(axis=1)
+        if np.rint(np.median(nearest)) >= gap**2:
+            return groups
+        larger = squares(
+            coordinates if patches is None else _gathered(coordinates, patches, side), side
+        )
+        if larger.max() + 1 < MIN_SQUARES:
             break
-        larger_squares = squares(coordinates, larger_side)
-        if not _leaves_enough_to_learn(larger_squares, strata):
-            break
-        side = larger_side
-        square_of = larger_squares
-    return HeldOutSquares(side, _members_by_size(square_of))
+        groups = larger
+    return groups if patches is None else patches
 
 
-def _leaves_enough_to_learn(square_of: Indices, strata: Indices) -> bool:
-    n_squares = square_of.max() + 1
-    n_strata = strata.max() + 1
-    occurring_pairs = np.unique(square_of * n_strata + strata)
-    squares_per_stratum = np.bincount(occurring_pairs % n_strata)
-    is_learnable = squares_per_stratum[strata] > 1
-    return bool(n_squares >= MIN_SQUARES and is_learnable.mean() >= MIN_LEARNABLE)
+def _gathered(coordinates: Indices, patches: Indices, side: int) -> Indices:
+    """With all the pixels of a patch at its middle, if it fits in a square of that side."""
+    low = np.full((patches.max() + 1, 2), coordinates.max())
+    high = np.zeros_like(low)
+    np.minimum.at(low, patches, coordinates)
+    np.maximum.at(high, patches, coordinates)
+    fits = (high - low).max(axis=1) < side
+    return np.where(fits[patches, None], ((low + high) // 2)[patches], coordinates)
 
 
-def _members_by_size(square_of: Indices) -> list[Indices]:
-    """Stacks squares with equally many pixels, so that they can be solved in one call."""
-    order = np.argsort(square_of, kind="stable")
-    sizes = np.bincount(square_of)[square_of[order]]
+def members_by_size(groups: Indices) -> list[Indices]:
+    """For each size of group, an array of groups × members, so that they are solved in one call."""
+    order = np.argsort(groups, kind="stable")
+    sizes = np.bincount(groups)[groups[order]]
     return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]

@@ -15,18 +15,19 @@ from scipy.linalg import blas, cho_factor, cho_solve, lapack
 
 from ..core.arrays import Indices, Pixels
 from ..core.executor import slices
-from ..core.stage import Classifier, Regressor
+from ..core.stage import Classifier
 from ..numerics.distances import squared_distances
 from .softmax import softmax
 from .tasks import Task
 
 # Of a Euclidean distance d, "rbf" is exp(−gamma d²) and "laplace" is exp(−√(gamma d²)).
-Kernel = Literal["rbf", "laplace"]
+# "linear" is gamma times the dot product.
+Kernel = Literal["rbf", "laplace", "linear"]
 
-# Landmarks are the training pixels that a model keeps. Each one slows every prediction.
+# Landmarks are the training pixels that a blend keeps. Each one slows every prediction.
 MIN_LANDMARKS = 2000
-MAX_LANDMARKS = 3000
-PIXELS_PER_LANDMARK = 3  # between those limits
+MAX_LANDMARKS = 4500
+PIXELS_PER_LANDMARK = 2.5  # between those limits
 LANDMARK_JITTER = 1e-2  # on their kernel's diagonal, because landmarks may coincide
 MIN_EXPONENT = -40  # tinier kernel values are very slow to compute with
 # A tile of kernel values that stays in the processor's cache.
@@ -76,6 +77,8 @@ class KernelModel:
 
     def outputs(self, pixels: Pixels) -> Pixels:
         """Evaluates the model on pixels (pixels × features), giving pixels × outputs."""
+        if self.kernel == "linear":  # its landmarks are the axes, so it needs none
+            return ((pixels - self.centre) * np.float32(self.scale)) @ self.weights + self.bias
         outputs = np.tile(self.bias, (len(pixels), 1))
         for rows in slices(len(pixels), TILE_PIXELS):
             for tile in slices(len(self.landmarks), TILE_LANDMARKS):
@@ -85,7 +88,7 @@ class KernelModel:
 
 @dataclass(frozen=True, kw_only=True)
 class KernelRidge(KernelModel, Classifier):
-    """A kernel model with one output for each class."""
+    """A kernel model with one output for each class. Models of version 0.1 have these."""
 
     kind = "kernel_ridge"
     stored_fields = {
@@ -115,16 +118,13 @@ class KernelRidge(KernelModel, Classifier):
         return softmax(self.outputs(pixels), self.inverse_temperature)
 
 
-@dataclass(frozen=True, kw_only=True)
-class KernelRidgeRegressor(KernelModel, Regressor):
-    """A kernel model with one output for each quantity, in its measured unit."""
-
-    def predict(self, pixels: Pixels) -> Pixels:
-        return self.outputs(pixels)
+def landmark_budget(n_pixels: int) -> int:
+    """How many landmarks a model of so many training pixels may have."""
+    return min(max(int(n_pixels / PIXELS_PER_LANDMARK), MIN_LANDMARKS), MAX_LANDMARKS)
 
 
 def fit_kernel_ridge(
-    pixels: Pixels, task: Task, hyperparameters: Hyperparameters, seed: int
+    pixels: Pixels, task: Task, hyperparameters: Hyperparameters, n_landmarks: int, seed: int
 ) -> KernelModel:
     """Fits a model that puts out `task.matrix` for pixels (pixels × features).
 
@@ -136,6 +136,19 @@ def fit_kernel_ridge(
     shuffled = np.random.default_rng(seed).permutation(len(pixels))
     sample = pixels[shuffled[:SCALE_PIXELS]] - centre
     scale = (hyperparameters.gamma / median_square(squared_distances(sample, sample))) ** 0.5
+
+    if hyperparameters.kernel == "linear":
+        points = (pixels - centre).astype(np.float64) * scale
+        system = points.T @ points + hyperparameters.alpha * np.eye(len(centre))
+        weights = _solve_positive_definite(system, points.T @ (targets - bias))
+        return KernelModel(
+            centre=centre,
+            scale=scale,
+            kernel="linear",
+            landmarks=np.empty((0, len(centre)), np.float32),
+            weights=np.ascontiguousarray(weights, np.float32),
+            bias=bias,
+        )
 
     def fit(landmarks: Indices, train: Indices) -> KernelModel:
         model = KernelModel(
@@ -157,7 +170,6 @@ def fit_kernel_ridge(
             )
         return replace(model, weights=np.ascontiguousarray(weights, np.float32))
 
-    n_landmarks = min(max(len(pixels) // PIXELS_PER_LANDMARK, MIN_LANDMARKS), MAX_LANDMARKS)
     if len(pixels) <= n_landmarks:
         return fit(landmarks=shuffled, train=shuffled)
     # Half of the landmarks go where a first model does worst, as an SVM's support vectors do.
@@ -169,15 +181,23 @@ def fit_kernel_ridge(
 
 
 def held_out_outputs(
-    squares: Pixels, targets: Pixels, hyperparameters: Hyperparameters, groups: list[Indices]
+    pixels: Pixels, targets: Pixels, hyperparameters: Hyperparameters, groups: list[Indices]
 ) -> Pixels:
     """Predicts each pixel's targets by a model that never saw its group, all from one inverse.
 
-    `squares` is the squared distances (pixels × pixels), `targets` is pixels × outputs, and
-    `groups` has an array of groups × members for each size of group.
+    `targets` is pixels × outputs, and `groups` has an array of groups × members for each size.
     """
-    system = _apply_kernel(squares * np.float32(hyperparameters.gamma), hyperparameters.kernel)
-    np.fill_diagonal(system, 1 + hyperparameters.alpha)
+    centred = pixels - pixels.mean(axis=0)
+    squares = squared_distances(centred, centred)
+    factor = np.float32(hyperparameters.gamma / median_square(squares))
+    if hyperparameters.kernel == "linear":
+        # In double precision: unlike the others, this kernel has no bound for an outlier.
+        system: Pixels = centred.astype(np.float64) @ centred.T * factor
+    else:
+        squares *= factor
+        system = _apply_kernel(squares, hyperparameters.kernel)
+        np.fill_diagonal(system, 1)  # as it would be without rounding
+    system[np.diag_indices_from(system)] += hyperparameters.alpha
     inverse = _invert_positive_definite(system)
     weights = inverse @ (targets - targets.mean(axis=0))
     outputs = targets.copy()
@@ -233,8 +253,9 @@ def _solve_positive_definite(system: Pixels, right_side: Pixels) -> NDArray[np.f
 
 
 def _invert_positive_definite(matrix: Pixels) -> Pixels:
-    """Inverts a symmetric float32 matrix by its Cholesky factor, overwriting it."""
-    factor, _ = lapack.spotrf(matrix.T, overwrite_a=True)
-    inverse, _ = lapack.spotri(factor, overwrite_c=True)
+    """Inverts a symmetric matrix by its Cholesky factor, overwriting it."""
+    factorize, invert = lapack.get_lapack_funcs(("potrf", "potri"), [matrix])
+    factor, _ = factorize(matrix.T, overwrite_a=True)
+    inverse, _ = invert(factor, overwrite_c=True)
     upper = np.triu(inverse)
     return upper + np.triu(upper, k=1).T

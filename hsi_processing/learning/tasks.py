@@ -6,7 +6,7 @@ classifier or a regressor, depends on which task it has.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,15 @@ from numpy.typing import NDArray
 from ..core.arrays import Indices, Pixels, Vector
 from ..core.targets import Labels, Measurements, Targets
 from ..numerics.moments import safe_divisor
+from .softmax import softmax
 
-MARGIN_SOFTNESS = 0.1  # near misses and near hits count in part, which steadies a choice
+
+class Loss(NamedTuple):
+    """With its derivatives."""
+
+    value: float
+    by_output: Vector  # pixels × outputs
+    by_log_temperature: float  # by the logarithm of the inverse temperature
 
 
 class _Task(ABC):
@@ -39,12 +46,17 @@ class _Task(ABC):
         """How well each pixel is fitted. Higher is better."""
 
     @abstractmethod
-    def accuracy(self, outputs: Pixels) -> float:
-        """The share of right classes, or R² averaged over the quantities."""
+    def loss(
+        self, outputs: Pixels, inverse_temperature: float, weights: Vector, floor: float
+    ) -> Loss:
+        """The negative log-likelihood of the targets, with a weight for each pixel.
 
-    @abstractmethod
-    def merit(self, outputs: Pixels) -> float:
-        """A figure to choose among models by: at most 1, and smooth in the outputs."""
+        `floor` is added to the likelihood of each class, which bounds the loss of a wrong label.
+        """
+
+    def in_measured_units(self, weights: Pixels, bias: Pixels) -> tuple[Pixels, Pixels]:
+        """A last layer (inputs × outputs) that puts out the targets' own units, not `matrix`'s."""
+        return weights, bias
 
 
 @dataclass(frozen=True)
@@ -68,11 +80,17 @@ class Classification(_Task):
         others[own_class] = -np.inf
         return outputs[own_class] - others.max(axis=1)
 
-    def accuracy(self, outputs: Pixels) -> float:
-        return float((self.margins(outputs) > 0).mean())
-
-    def merit(self, outputs: Pixels) -> float:
-        return float(np.tanh(self.margins(outputs) / MARGIN_SOFTNESS).mean())
+    def loss(
+        self, outputs: Pixels, inverse_temperature: float, weights: Vector, floor: float
+    ) -> Loss:
+        probabilities = softmax(outputs, inverse_temperature)
+        own = probabilities[np.arange(len(outputs)), self.labels.classes]
+        by_logit = (probabilities - self.matrix) * (weights * own / (own + floor))[:, None]
+        return Loss(
+            value=float(-weights @ np.log(own + floor)),
+            by_output=inverse_temperature * by_logit,
+            by_log_temperature=inverse_temperature * float((by_logit * outputs).sum()),
+        )
 
 
 @dataclass(frozen=True)
@@ -97,11 +115,17 @@ class Regression(_Task):
         """1 less each pixel's mean squared error."""
         return 1 - ((outputs - self.matrix) ** 2).mean(axis=1)
 
-    def accuracy(self, outputs: Pixels) -> float:
-        return float(self.margins(outputs).mean())
-
-    def merit(self, outputs: Pixels) -> float:
-        return self.accuracy(outputs)
+    def loss(
+        self, outputs: Pixels, inverse_temperature: float, weights: Vector, floor: float
+    ) -> Loss:
+        """Of Gaussian errors, whose precision is the inverse temperature."""
+        errors = outputs - self.matrix
+        squares = inverse_temperature * float(weights @ (errors**2).mean(axis=1))
+        return Loss(
+            value=(squares - weights.sum() * np.log(inverse_temperature)) / 2,
+            by_output=inverse_temperature * errors * weights[:, None] / errors.shape[1],
+            by_log_temperature=(squares - weights.sum()) / 2,
+        )
 
     def in_measured_units(self, weights: Pixels, bias: Pixels) -> tuple[Pixels, Pixels]:
         """Rescales a last layer (inputs × quantities) to put out values in place of z-scores."""

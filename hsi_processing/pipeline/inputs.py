@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.arrays import Indices
 from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.limits import MAX_TRAINING_PIXELS
@@ -53,17 +54,16 @@ class Input:
             self.chain.then(*stages, spread=spread), targets.legend, record, targets.is_text
         )
 
-    def thinned(self, labels: Labels, seed: int) -> Labels:
-        """As many as memory allows."""
+    def affordable(self, labels: Labels, seed: int) -> Indices:
+        """Which of the labels to train on: as many as memory allows."""
         limit = self.max_examples
-        if len(labels) <= limit:
-            return labels
-        log.info(
-            "Using a sample of about %s of the %s labelled pixels.",
-            f"{limit:,}",
-            f"{len(labels):,}",
-        )
-        return labels.subset(stratified_subsample(labels.positions, labels.strata, limit, seed))
+        if len(labels) > limit:
+            log.info(
+                "Using a sample of about %s of the %s labelled pixels.",
+                f"{limit:,}",
+                f"{len(labels):,}",
+            )
+        return stratified_subsample(labels.positions, labels.strata, limit, seed)
 
     @property
     def max_examples(self) -> int:
@@ -99,14 +99,15 @@ def _chain_of(cube: Cube) -> Chain:
     return chain.then(Selection(np.array(features, np.int64)))
 
 
-def read_examples(scene: Scene, labels: Labels) -> Examples[Labels]:
+def read_examples(scene: Scene, labels: Labels, keep: Indices | None = None) -> Examples[Labels]:
     """The labelled pixels that have data, in at least two classes."""
-    examples = Examples.of(scene, labels)
+    keep = np.arange(len(labels)) if keep is None else keep
+    examples = Examples.of(scene, labels, keep)
     if not len(examples):
         raise HsiError(
             "Every labelled pixel lies on nodata or outside MASK: label pixels that have data."
         )
-    if n_dropped := len(labels) - len(examples):
+    if n_dropped := len(keep) - len(examples):
         log.info("Dropped %s labelled pixels that lie on nodata or outside MASK.", f"{n_dropped:,}")
     log.info("Labelled pixels by class: %s.", examples.targets.summary())
     if absent := examples.targets.empty_classes:
@@ -122,4 +123,4 @@ def read_examples(scene: Scene, labels: Labels) -> Examples[Labels]:
 
 def training_examples(source: Input, labels: Labels, seed: int) -> Examples[Labels]:
     with phase(0.15, 0.2):
-        return read_examples(source.scene, source.thinned(labels, seed))
+        return read_examples(source.scene, labels, source.affordable(labels, seed))

@@ -16,6 +16,8 @@ STAGES = {
     "placement": ("features.tsne.placement", "Placement"),
     "smoothing": ("features.smoothing", "Smoothing"),
     "kernel_ridge": ("learning.kernel_ridge", "KernelRidge"),
+    "blend": ("learning.blend", "BlendClassifier"),
+    "forest": ("learning.forest", "Forest"),
     "softmax": ("learning.softmax", "Softmax"),
     "centres": ("clustering.kmeans", "Centres"),
     "knn": ("learning.knn", "Knn"),

@@ -1,14 +1,15 @@
 """hsi:classify"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typing_extensions import Unpack
 
-from ..assessment.intervals import spatial_scores
 from ..core.runtime import log, phase
+from ..core.targets import Labels
+from ..declaring import kinds
 from ..declaring.common import (
     MAP,
     SEED,
@@ -21,29 +22,45 @@ from ..declaring.common import (
     MapOutput,
     MaskInput,
     ModelOutput,
+    ProbabilitiesOutput,
     Scheduler,
     Seed,
 )
 from ..declaring.types import PENDING
 from ..io.in_memory import Raster
 from ..io.labels import LabelSource
-from ..learning.automatic import AutomaticLearner
-from ..learning.cross_validation import cross_validate
+from ..learning.automatic import AutomaticFit, AutomaticLearner
+from ..learning.experts import SPATIAL_EXPERTS, SPECTRAL_EXPERTS
+from ..learning.learner import Fit, Learner
 from ..numerics.spread import familiarity
 from ..pipeline.call import step
 from ..pipeline.features import Fitted
-from ..pipeline.inputs import open_input, training_examples
+from ..pipeline.inputs import Input, open_input, training_examples
 from ..pipeline.maps import write_map
 from ..pipeline.models import save_model
 from ..pipeline.provenance import write_report
+from ..pipeline.validating import validate
 from ..reports.thumbnail import thumbnail_of_pixels
+
+METHODS = {
+    "auto": "Automatic: spectra and their surroundings",
+    "spectral": "Spectra alone, with no neighbours",
+    "forest": "Random forest",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Classified(Fitted):
-    chosen: Annotated[str, "The features and the classifier, in words"]
-    oa: Annotated[float | None, "Overall accuracy by spatial cross-validation, with a report"]
+    chosen: Annotated[str, "The classifier, in words"]
+    headline: Annotated[str, "With a report: the score, or what to label to get one"] = ""
+    oa: Annotated[
+        float | None, "With a report, if the labels support it: the overall accuracy away from them"
+    ] = None
+    oa_low: Annotated[float | None, "Lower end of its likely range"] = None
+    oa_high: Annotated[float | None, "Upper end of its likely range"] = None
+    untested: Annotated[str, "With a report: the classes that could not be tested"] = ""
     confidence: Path | Raster = PENDING
+    probabilities: Path | Raster = PENDING
     report: Path | None = None
 
 
@@ -55,19 +72,29 @@ def classify(
     labels: LabelsInput,
     output: MapOutput = None,
     *,
+    method: Annotated[
+        str,
+        kinds.Choice(
+            "Method",
+            "Automatic gives the best map. The others map each pixel by itself; the forest is "
+            "scikit-learn's, with 100 trees on all bands.",
+            choices=METHODS,
+        ),
+    ] = "auto",
     mask: MaskInput = None,
     bands: Bands = None,
     scheduler: Scheduler = None,
     seed: Seed = SEED,
     confidence: ConfidenceOutput = None,
+    probabilities: ProbabilitiesOutput = None,
     model: ModelOutput = None,
     report: MainReportOutput = None,
     **label_options: Unpack[LabelOptions],
 ) -> Classified:
     """Makes the best map that we can from a cube and labels, with nothing to tune.
 
-    It chooses spectral and spatial features and a classifier from the labels alone. Its report
-    scores the map on blocks of labels that had no say in that choice.
+    It blends classifiers of each spectrum and of its surroundings. Its report scores the map on
+    patches that were held out, which takes at least two of most classes. Three or more are better.
 
     Examples
     --------
@@ -80,49 +107,57 @@ def classify(
     known = LabelSource(labels, **label_options).read(cube.grid)
     examples = training_examples(source, known, seed)
     with phase(0.2, 0.28):
-        learner = AutomaticLearner.for_scene(source.scene, cube.sample.positions, seed)
+        learner = _learner(method, source, known, seed)
     with phase(0.28, 0.38):
         prepared = learner.prepare(source.scene, examples)
     with phase(0.38, 0.5):
         fit = learner.fit(prepared)
-    log.info("Chose %s.", fit.description)
-    targets = examples.targets
+    chosen = fit.description if isinstance(fit, AutomaticFit) else "a random forest"
+    log.info("Fitted %s.", chosen)
     fitted = save_model(model, source.trained_model(fit.stages, examples, known))
-    if output or confidence or report:
-        with phase(0.5, 0.8 if report else 1):
-            spread = fitted.chain.spreads[len(source.chain.stages)]
-            scene = source.scene.through(*fit.features)
-            mapped = write_map(
-                cube,
-                scene,
-                fitted,
-                output,
-                confidence=confidence,
-                familiarity=partial(familiarity, spread),
-            )
+    result = Classified(model=fitted, chosen=chosen)
+    if not (output or confidence or probabilities or report):
+        return result
+    with phase(0.5, 0.8 if report else 1):
+        mapped = write_map(
+            cube,
+            source.scene.through(*fit.features),
+            fitted,
+            output,
+            confidence=confidence,
+            probabilities=probabilities,
+            familiarity=partial(familiarity, fitted.chain.spreads[len(source.chain.stages)]),
+        )
     if not report:
-        return Classified(model=fitted, chosen=fit.description, oa=None)
+        return result
     from ..reports.classification import classification_report
 
     with phase(0.8, 0.97):
-        held_out = cross_validate(learner, prepared)
-    scores = spatial_scores(
-        held_out.predicted, targets.classes, targets.n_classes, examples.coordinates
-    )
-    log.info("Spatially cross-validated OA: %.4f.", scores.overall.value)
+        validation = validate(learner, prepared)
+    targets = examples.targets
     pictures = {
         "Map": mapped.picture,
         "Training labels": thumbnail_of_pixels(cube.shape, targets.positions, targets.classes),
     }
     page = classification_report(
-        cube.title,
-        cube.used,
-        examples,
-        fit.choice,
-        scores,
-        held_out.buffer,
-        pictures,
-        mapped.counts,
+        cube.title, cube.used, examples, fit, validation, pictures, mapped.counts
     )
     write_report(report, page)
-    return Classified(model=fitted, chosen=fit.description, oa=scores.overall.value)
+    say = log.warning if validation.untested else log.info
+    say("%s", page.headline)
+    result = replace(result, headline=page.headline, untested=", ".join(validation.untested))
+    oa = validation.oa
+    return (
+        replace(result, oa=oa.value, oa_low=float(oa.low), oa_high=float(oa.high)) if oa else result
+    )
+
+
+def _learner(method: str, source: Input, labels: Labels, seed: int) -> Learner[Fit]:
+    if method == "forest":
+        from ..learning.forest import ForestLearner
+
+        return ForestLearner(seed=seed)
+    experts = SPATIAL_EXPERTS if method == "auto" else SPECTRAL_EXPERTS
+    return AutomaticLearner.for_scene(
+        source.scene, source.cube.sample.positions, labels, seed, experts
+    )

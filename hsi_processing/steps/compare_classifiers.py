@@ -10,10 +10,10 @@ import numpy as np
 from typing_extensions import Unpack
 
 from ..assessment.confusion import ratio
-from ..assessment.intervals import evidence_patches, spatial_scores
-from ..core.patches import find_patches
+from ..assessment.intervals import spatial_scores
+from ..core.patches import fields_of, find_patches
 from ..core.runtime import log, part_of_progress, phase
-from ..core.targets import Examples, coordinates_of
+from ..core.targets import Examples, Labels, coordinates_of
 from ..declaring.common import (
     ASSESS,
     DEVICE,
@@ -108,13 +108,13 @@ def compare_classifiers(
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
     with phase(0.15, 0.2):
         sides = split_input(source, known, rule, seed)
-        train = Examples.of(source.scene, source.thinned(sides.train, seed))
+        train = Examples.of(source.scene, sides.train, source.affordable(sides.train, seed))
     test = sides.test
     legend = test.legend
     coordinates = coordinates_of(test.positions, source.cube.grid.width)
-    patches = evidence_patches(coordinates, test.classes)
+    patches = fields_of(coordinates, test.classes)
     is_new = ~np.isin(test.positions, sides.shared)
-    learners = _learners(source, device, seed)
+    learners = _learners(source, sides.train, device, seed)
     contestants = []
     pictures = {}
     on_new_patches = {}
@@ -160,7 +160,9 @@ def compare_classifiers(
     return ClassifierComparison(best.name, accuracies, headline)
 
 
-def _learners(source: Input, device: str, seed: int) -> dict[str, Callable[[], Learner[Fit]]]:
+def _learners(
+    source: Input, train: Labels, device: str, seed: int
+) -> dict[str, Callable[[], Learner[Fit]]]:
     """How to make each. That fits its features, which counts towards its time."""
     scene = source.scene
 
@@ -177,7 +179,9 @@ def _learners(source: Input, device: str, seed: int) -> dict[str, Callable[[], L
         "pca_knn": pca_knn,
         "tsne_knn": tsne_knn,
         "cnn": lambda: CnnLearner(device=choose_device(device), seed=seed),
-        "classify": lambda: AutomaticLearner.for_scene(scene, source.cube.sample.positions, seed),
+        "classify": lambda: AutomaticLearner.for_scene(
+            scene, source.cube.sample.positions, train, seed
+        ),
     }
     if has_torch():
         require_torch("The CNN")

@@ -12,6 +12,8 @@ from hsi_processing.io import model_file
 from hsi_processing.pipeline import models
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format_1"
+# Kinds of stage that came later, fitted to the same cube. Each has its result in NAME.npy.
+ADDED = sorted(FIXTURES.parent.glob("added_in_*/*.hsimodel"))
 
 
 @pytest.fixture
@@ -99,6 +101,12 @@ def test_released_rasters_keep_their_stages_and_training_record():
     assert (scores.oa, scores.excluded) == (1, 64)
 
 
+@pytest.mark.parametrize("path", ADDED, ids=lambda path: path.stem)
+def test_models_of_later_kinds_still_give_their_results(path):
+    hsi.predict(FIXTURES / "cube.tif", path, "out.tif")
+    np.testing.assert_array_equal(read("out.tif"), np.load(path.with_suffix(".npy")))
+
+
 def test_the_fixtures_have_every_kind_of_stage():
-    released = map(models.load_model, FIXTURES.glob("*.hsimodel"))
+    released = map(models.load_model, [*FIXTURES.glob("*.hsimodel"), *ADDED])
     assert {stage.kind for model in released for stage in model.chain.stages} == set(models.STAGES)

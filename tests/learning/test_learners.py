@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.neighbors import KNeighborsRegressor
@@ -16,8 +17,10 @@ from hsi_processing.core.stage import Classifier, Regressor
 from hsi_processing.core.targets import Examples, Labels, Measurements
 from hsi_processing.learning.automatic import AutomaticLearner
 from hsi_processing.learning.cnn.learner import CnnLearner
-from hsi_processing.learning.cross_validation import cross_validate
+from hsi_processing.learning.cross_validation import cross_validate, plan_folds
+from hsi_processing.learning.forest import ForestLearner
 from hsi_processing.learning.knn import KnnLearner
+from hsi_processing.learning.tasks import task_of
 
 SIDE = 36
 RANDOM = np.random.default_rng(0)
@@ -35,7 +38,8 @@ MEASUREMENTS = Measurements(POSITIONS, np.float32(FRACTIONS[:, :2] * [500, 0.01]
 LEARNERS = {
     "knn": lambda: KnnLearner(),
     "cnn": lambda: CnnLearner(epochs=25),
-    "automatic": lambda: AutomaticLearner.for_scene(SCENE, POSITIONS, seed=0),
+    "automatic": lambda: AutomaticLearner.for_scene(SCENE, POSITIONS, LABELS.subset(TRAIN), seed=0),
+    "forest": lambda: ForestLearner(),
 }
 for_both_targets = pytest.mark.parametrize(
     "targets", [LABELS, MEASUREMENTS], ids=["classes", "values"]
@@ -76,7 +80,9 @@ def test_a_fit_and_its_stages_predict_new_pixels(learner, targets):
 @for_both_targets
 def test_cross_validation_predicts_every_example(learner, targets):
     examples = prepared(learner, targets.subset(TRAIN))
-    assert score(examples.targets, cross_validate(learner, examples).predicted) > 0.9
+    folds = plan_folds(examples)
+    assert len(folds.tested) == len(examples)
+    assert score(examples.targets, cross_validate(learner, examples, folds)) > 0.9
 
 
 def test_a_constant_quantity_is_predicted_as_it_is(learner):
@@ -107,17 +113,53 @@ def test_knn_takes_the_k_with_the_least_cross_validated_error():
     assert max(fit.scores.values()) == pytest.approx(r2_score(values, expected), abs=1e-3)
 
 
-def test_the_one_step_values_agree_with_scikit_learn():
+def test_the_blend_is_a_weighted_sum_of_scikit_learns_kernel_ridges():
     learner = LEARNERS["automatic"]()
     examples = prepared(learner, MEASUREMENTS)
     fit = learner.fit(examples.subset(TRAIN))
-    hyperparameters = fit.choice.best.hyperparameters
-
-    features = SCENE.through(*fit.features).at(POSITIONS).pixels
-    distances = cdist(features, features[TRAIN]) * fit.predictor.scale
-    gram = np.exp(-(distances ** (2 if hyperparameters.kernel == "rbf" else 1)))
     values = MEASUREMENTS.values[TRAIN].astype(np.float64)
-    oracle = KernelRidge(alpha=hyperparameters.alpha, kernel="precomputed")
-    oracle.fit(gram[TRAIN], values - values.mean(axis=0))
-    errors = fit.predict(examples.pixels) - (oracle.predict(gram) + values.mean(axis=0))
-    assert np.abs(errors / values.std(axis=0)).max() < 5e-3
+    expected = values.mean(axis=0)
+    used = [
+        (expert, one.share)
+        for expert, one in zip(learner.experts, fit.shares, strict=True)
+        if one.share
+    ]
+    for (expert, share), member in zip(used, fit.predictor.members, strict=True):
+        view = learner.stack.extract(examples.pixels, expert.view)
+        view = (view - view[TRAIN].mean(axis=0)) * member.model.scale
+        is_linear = expert.hyperparameters.kernel == "linear"
+        gram = view @ view[TRAIN].T if is_linear else np.exp(-cdist(view, view[TRAIN]))
+        oracle = KernelRidge(alpha=expert.hyperparameters.alpha, kernel="precomputed")
+        expected = expected + share * oracle.fit(gram[TRAIN], values - values.mean(axis=0)).predict(
+            gram
+        )
+    assert np.abs((fit.predict(examples.pixels) - expected) / values.std(axis=0)).max() < 5e-3
+
+
+@for_both_targets
+def test_the_forest_agrees_with_scikit_learn(targets):
+    fit = ForestLearner(seed=3).fit(Examples.of(SCENE, targets.subset(TRAIN)))
+    if targets is LABELS:
+        oracle = RandomForestClassifier(random_state=3).fit(PIXELS[TRAIN], targets.classes[TRAIN])
+        np.testing.assert_allclose(
+            fit.predictor.probabilities(PIXELS), oracle.predict_proba(PIXELS), atol=1e-6
+        )
+    else:
+        oracle = RandomForestRegressor(random_state=3).fit(PIXELS[TRAIN], targets.values[TRAIN])
+        np.testing.assert_allclose(fit.predict(PIXELS), oracle.predict(PIXELS), rtol=1e-5)
+
+
+@for_both_targets
+def test_the_derivatives_of_a_loss_are_its_slopes(targets):
+    task, random = task_of(targets), np.random.default_rng(0)
+    outputs, step = task.matrix + random.normal(0, 0.5, (2, *task.matrix.shape))
+    weights = random.random(len(outputs))
+    loss = task.loss(outputs, 4.0, weights, floor=0.1)
+    ahead, behind = (
+        task.loss(outputs + by * step, 4.0, weights, floor=0.1) for by in (1e-3, -1e-3)
+    )
+    warmer, cooler = (task.loss(outputs, 4 * np.exp(by), weights, 0.1) for by in (1e-3, -1e-3))
+    assert (ahead.value - behind.value) / 2e-3 == pytest.approx(
+        (loss.by_output * step).sum(), rel=0.02
+    )
+    assert (warmer.value - cooler.value) / 2e-3 == pytest.approx(loss.by_log_temperature, rel=0.02)
