@@ -31,6 +31,14 @@ def sampling_units(coordinates: Indices) -> Indices:
     return np.arange(len(coordinates))
 
 
+def centre_pixels(units: Indices, coordinates: Indices) -> Indices:
+    """For each unit, the index of the pixel that is nearest to its centroid."""
+    sizes = np.bincount(units)
+    centroids = np.column_stack([np.bincount(units, axis) / sizes for axis in coordinates.T])
+    distances = np.linalg.norm(coordinates - centroids[units], axis=1)
+    return np.lexsort((distances, units))[np.cumsum(sizes) - sizes]
+
+
 def units_by_stratum(units: Indices, strata: Indices, n_strata: int) -> Indices:
     """How many units have a pixel in each stratum."""
     return np.bincount(np.unique(units * n_strata + strata) % n_strata, minlength=n_strata)
@@ -87,11 +95,15 @@ class Design:
         """Half the interval of a figure about the pixels `among`, which `errors` would change."""
         if self.n_units < MIN_UNITS:
             return np.nan
-        variance = self.variance(influence)
+        variance = sampled_variance = self.variance(influence)
         if variance < np.finfo(float).eps or len(np.unique(self.units[errors])) < FEW_ERRORS:
             unit_shares = np.bincount(self.units, self.weights * among) / (self.weights @ among)
             typical_share = unit_shares @ unit_shares
             variance += ADDED_ERRORS * typical_share**2
+        if among.all():
+            # A rare class can hide in a large stratum that was thinly sampled, and show no error.
+            heaviest = np.bincount(self.units, self.weights).max()
+            variance += ADDED_ERRORS * heaviest**2 * (sampled_variance < heaviest**2)
         is_points = self.n_units == len(self.units)
         n_free = max(self.n_units - len(self.stratum_areas), 1)
         return (Z if is_points else t_value(n_free + 1)) * float(np.sqrt(variance))

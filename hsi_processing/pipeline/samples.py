@@ -3,7 +3,13 @@
 import numpy as np
 
 from ..assessment.coverage import is_implausibly_empty, largest_gap
-from ..assessment.design_based import Design, post_strata, sampling_units, units_by_stratum
+from ..assessment.design_based import (
+    Design,
+    centre_pixels,
+    post_strata,
+    sampling_units,
+    units_by_stratum,
+)
 from ..core.arrays import Indices, Mask, Vector
 from ..core.errors import HsiError
 from .scoring import Examined
@@ -22,6 +28,8 @@ def design_of(
     classes = examined.mapped[scored]
     sites = sampling_units(coordinates)
     units = np.arange(len(classes)) if of_points else sites
+    if sampling == "stratified":  # a plot was drawn by its centre, whatever else it covers
+        classes = classes[centre_pixels(units, coordinates)][units]
     n_units = units_by_stratum(units, classes, len(reading.legend))
     area_shares = reading.areas / reading.areas.sum()
     for index in np.flatnonzero(n_units == 0):

@@ -101,3 +101,40 @@ def test_a_systematic_sample_has_no_gaps(shape, spacing):
     labels = np.zeros_like(truth)
     labels[1::spacing, 1::spacing] = truth[1::spacing, 1::spacing]
     assert hsi.accuracy(truth, labels, sampling="simple").oa == pytest.approx(1)
+
+
+def test_a_rare_class_that_hides_in_a_large_stratum_is_within_its_interval():
+    random = np.random.default_rng(0)
+    mapped = np.where(ROWS < 3, 2, 1).astype(np.uint8)
+    truth = np.where(random.random(mapped.shape) < 0.012, 2, mapped).astype(np.uint8)
+    write("map.tif", mapped)
+    covered = []
+    for _ in range(40):
+        labels = np.zeros_like(truth)
+        for value in (1, 2):
+            chosen = random.choice(np.flatnonzero(mapped == value), 60, replace=False)
+            labels.flat[chosen] = truth.flat[chosen]
+        table = hsi.accuracy("map.tif", labels, sampling="stratified").class_table
+        error = table["area_ha"][1] - (truth == 2).sum() * 0.09
+        covered.append(abs(error) <= table["area_ci95_ha"][1])
+    assert np.mean(covered) >= 0.9
+
+
+def test_plots_belong_to_the_stratum_of_their_centre():
+    random = np.random.default_rng(0)
+    rows, columns = np.indices((240, 240))
+    mapped = np.where(columns % 12 == 6, 2, 1).astype(np.uint8)  # hedges, drawn too thin
+    truth = np.where(np.abs(columns % 12 - 6) <= 1, 2, 1).astype(np.uint8)
+    write("map.tif", mapped)
+    is_site = (rows % 5 == 2) & (columns > 0) & (columns < 239)
+    scores = []
+    for _ in range(20):
+        labels = np.zeros_like(truth)
+        for value in (1, 2):
+            for site in random.choice(np.flatnonzero((mapped == value) & is_site), 40, False):
+                row, column = divmod(site, 240)
+                if not labels[row, max(column - 2, 0) : column + 3].any():
+                    plot = np.s_[row - 1 : row + 2, column - 1 : column + 2]
+                    labels[plot] = truth[plot]
+        scores.append(hsi.accuracy("map.tif", labels, sampling="stratified").oa)
+    assert np.mean(scores) == pytest.approx((mapped == truth).mean(), abs=0.025)
