@@ -51,11 +51,12 @@ class LabelSource:
     def read(self, grid: Grid) -> Labels:
         if is_vector(self.source):
             parts = classes_in(read_geometries(self.source, grid), self.field)
-            return self.from_classified(parts, grid)
+            labels, _ = self.from_classified(parts, grid)
+            return labels
         return self._finished(read_label_raster(Overlay(self.source, grid), self.zero_is_class))
 
-    def from_classified(self, parts: Classified, grid: Grid) -> Labels:
-        """From the features of a vector source."""
+    def from_classified(self, parts: Classified, grid: Grid) -> tuple[Labels, int]:
+        """From the features of a vector source, with the number of pixels that classes contest."""
         by_class = _positions_by_class(parts.table, parts.classes, len(parts.legend), grid)
         owners = np.repeat(np.arange(len(by_class)), [len(found) for found in by_class])
         positions, firsts, claims = np.unique(
@@ -66,7 +67,7 @@ class LabelSource:
                 "Dropped %d pixels where features of different classes overlap.", n_contested
             )
         labels = Labels(positions, owners[firsts], parts.legend, parts.is_text)
-        return self._finished(labels.subset(claims == 1))
+        return self._finished(labels.subset(claims == 1)), int(n_contested)
 
     def _finished(self, labels: Labels) -> Labels:
         if not len(labels):

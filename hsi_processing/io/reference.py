@@ -19,6 +19,8 @@ from .vectors import OFF_GRID, is_vector, read_geometries
 class Reference:
     labels: Labels
     n_outside: int = 0  # points, and pixels of polygons or a raster, beyond the grid's edges
+    n_contested: int = 0  # pixels under features of different classes
+    n_blank: int = 0  # features with no class
     # From other columns of a vector layer: for each, a name for every class of the legend.
     other_names: dict[str, list[str]] = field(default_factory=dict)
     points: Vector = field(default_factory=lambda: np.empty((0, 2)))  # exact rows and columns
@@ -50,12 +52,21 @@ def read_reference(source: LabelSource, grid: Grid) -> Reference:
         )
     import shapely
 
-    classified = classes_in(read_geometries(source.source, grid), source.field)
-    labels = source.from_classified(classified, grid)
+    table = read_geometries(source.source, grid)
+    classified = classes_in(table, source.field)
+    n_blank = table["_feature"].nunique() - classified.table["_feature"].nunique()
+    labels, n_contested = source.from_classified(classified, grid)
     shapes = classified.table["_shape"].to_numpy()
     points = shapely.get_coordinates(shapes[shapely.get_dimensions(shapes) == 0])[:, ::-1]
     other_names = _other_names(classified.table, classified.classes)
-    return Reference(labels, _count_outside(shapes, grid), other_names, points)
+    return Reference(
+        labels,
+        n_outside=_count_outside(shapes, grid),
+        n_contested=n_contested,
+        n_blank=n_blank,
+        other_names=other_names,
+        points=points,
+    )
 
 
 def _count_outside(shapes: Any, grid: Grid) -> int:

@@ -163,7 +163,12 @@ def assess(
         matching=matching,
         scored=scored,
         assessment=assessment,
-        completeness=Completeness(len(scored), int((~on_data).sum()), reference.n_outside),
+        completeness=Completeness(
+            n_scored=len(scored),
+            n_unmapped=int((~on_data).sum()),
+            n_outside=reference.n_outside,
+            n_undecided=reference.n_contested + (reference.n_blank if is_sample else 0),
+        ),
         n_patches=len(np.unique(patches[usable])),
         overlap=overlap,
         n_excluded=int(excluded.sum()),

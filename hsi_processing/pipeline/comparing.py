@@ -106,6 +106,7 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
         n_scored=len(scored),
         n_unmapped=int((~on_data & ~is_outside).sum()),
         n_outside=reference.n_outside + int(is_outside.sum()),
+        n_undecided=reference.n_contested,
     )
     qualifications = [completeness.clause("either map")]
     is_shared = np.zeros(len(labels), bool)

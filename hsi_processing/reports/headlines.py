@@ -29,10 +29,11 @@ class Completeness:
     n_scored: int
     n_unmapped: int
     n_outside: int
+    n_undecided: int = 0  # given two classes or, in a sample, none
 
     @property
     def share(self) -> float:
-        return self.n_scored / (self.n_scored + self.n_unmapped + self.n_outside)
+        return self.n_scored / (self.n_scored + self.n_unmapped + self.n_outside + self.n_undecided)
 
     def clause(self, the_map: str = "the map") -> str:
         causes = []
@@ -40,6 +41,8 @@ class Completeness:
             causes.append(f"{self.n_unmapped:,} reference pixels lie where {the_map} is nodata")
         if self.n_outside:
             causes.append(f"{self.n_outside:,} lie outside {the_map}")
+        if self.n_undecided:
+            causes.append(f"{self.n_undecided:,} were given two classes or none")
         if not causes:
             return ""
         return f"that is {percent(self.share)} of the reference, as {' and '.join(causes)}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rasters import box, features, parcels, read, write
+from rasters import box, features, parcels, point, read, write
 
 import hsi_processing as hsi
 
@@ -138,3 +138,14 @@ def test_plots_belong_to_the_stratum_of_their_centre():
                     labels[plot] = truth[plot]
         scores.append(hsi.accuracy("map.tif", labels, sampling="stratified").oa)
     assert np.mean(scores) == pytest.approx((mapped == truth).mean(), abs=0.025)
+
+
+def test_points_with_two_classes_or_none_are_counted():
+    sites = [(row, column) for row in range(3, 120, 12) for column in range(3, 120, 12)]
+    points = [(point(*site), TRUTH[site]) for site in sites]
+    rivals = [(point(*site), TRUTH[site] % 4 + 1) for site in sites[::20]]
+    blanks = [(point(row + 2, column), None) for row, column in sites[::10]]
+    labels = features(*points, *rivals, *blanks)
+    scores = hsi.accuracy(write("map.tif", TRUTH), labels, sampling="simple")
+    assert scores.scored_share == pytest.approx(95 / 110)
+    assert "15 were given two classes or none" in scores.headline
