@@ -67,7 +67,9 @@ class Findings:
         clauses.append(
             headlines.shared_clause(self.shared_share, self.oa_new_patches, self.n_new_patches)
         )
-        clauses.append(headlines.untested_clause(self.untested))
+        counts = self.assessment.counts
+        in_untested = counts[counts.sum(axis=0) == 0].sum() / counts.sum()
+        clauses.append(headlines.untested_clause(self.untested, in_untested))
         return clauses
 
     @property

@@ -17,6 +17,7 @@ from ..io.class_mapping import ClassMapping, read_mapping
 # By how much the best renumbering of a map may beat its ids as they are, in overall accuracy:
 TOLERANCE_FOR_TEXT = 0.02  # where they only number names, so that next to any gain is a doubt
 TOLERANCE_FOR_UNKNOWN = 0.15  # where nothing is known of them, and a poor map could gain too
+TOLERANCE_FOR_OWN = 0.4  # where it was trained on them, and only another FIELD explains the gain
 NOTABLE_SHARE = 0.2  # of a class with no namesake: mapped as another such, it may be the same
 MAX_LISTED = 20
 
@@ -125,12 +126,11 @@ def _by_name_or_id(
             ours,
             theirs,
         )
+    if not insist and (by_id == UNMATCHED).all():
+        _refuse("The map and the labels have no class id in common", ours, theirs)
     is_other_scheme = ours.legend.is_named and theirs.is_named
-    if (
-        not insist
-        and (ours.ids != "own" or is_other_scheme)
-        and _ids_look_wrong(ours, by_id, table)
-    ):
+    is_trusted = ours.ids == "own" and not is_other_scheme
+    if not insist and _ids_look_wrong(ours, by_id, table, is_trusted):
         cause = "only number its names" if ours.ids == "text" else "may be clusters or other codes"
         _refuse(f"The map's ids {cause}, and fit the labels' better in another order", ours, theirs)
     return by_id, "by id"
@@ -159,14 +159,16 @@ def _has_possible_namesakes(targets: Indices, table: Indices) -> bool:
     return bool((in_unmatched > NOTABLE_SHARE * table.sum(axis=0))[unmatched].any())
 
 
-def _ids_look_wrong(ours: MapClasses, targets: Indices, table: Indices) -> bool:
+def _ids_look_wrong(ours: MapClasses, targets: Indices, table: Indices, is_trusted: bool) -> bool:
     matched = np.flatnonzero(targets != UNMATCHED)
-    gain = best_agreement(table) - float(table[matched, targets[matched]].sum() / table.sum())
+    agreement = float(table[matched, targets[matched]].sum() / table.sum())
+    gain = best_agreement(table) - agreement
     if ours.ids == "text":
         return gain > TOLERANCE_FOR_TEXT
     by_chance = float(np.sqrt(len(table) / table.sum()))  # about the most that noise gains
     n_mapped = int(table.any(axis=1).sum())
-    return n_mapped > 1 and gain > max(TOLERANCE_FOR_UNKNOWN, by_chance)
+    tolerance = TOLERANCE_FOR_OWN if is_trusted else TOLERANCE_FOR_UNKNOWN
+    return n_mapped > 1 and gain > max(tolerance, by_chance)
 
 
 def _by_mapping(ours: MapClasses, reference: Labels, mapping: ClassMapping) -> Indices:

@@ -8,6 +8,7 @@ from ..core.arrays import Mask
 from .page import percent
 
 SIGNIFICANT = 0.05
+NOTABLE_SHARE = 0.1
 UNKNOWN_OVERLAP = (
     "the overlap with training pixels is unknown, so this score may be too high: give the model or "
     "the labels that made {title} as {parameter}"
@@ -101,5 +102,14 @@ def verdict(titles: list[str], test: Comparison) -> str:
     return "The two maps do not differ in accuracy by more than chance"
 
 
-def untested_clause(names: list[str]) -> str:
-    return f"{', '.join(names)} could not be tested: label more patches of each" if names else ""
+def untested_clause(names: list[str], mapped_share: float = 0) -> str:
+    """`mapped_share` is of the scored pixels, which the map gives to these classes."""
+    if not names:
+        return ""
+    clause = f"{', '.join(names)} could not be tested: label more patches of each"
+    if mapped_share < NOTABLE_SHARE:
+        return clause
+    return (
+        f"{clause} or, since the map has them on {percent(mapped_share)} of the reference, pair "
+        "them in MAPPING if its classes are coarser"
+    )

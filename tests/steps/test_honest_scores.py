@@ -280,3 +280,21 @@ def test_refitted_features_carry_the_chain_that_made_them():
     refitted = hsi.predict(brighter, model, statistics="scene").output
     knn = hsi.train_knn(refitted, TRAIN).model
     assert (hsi.predict(brighter, knn).output == TRUTH).all()
+
+
+def map_of_numbered_parcels():
+    cube, truth = parcels()
+    model = hsi.train_knn(write("cube.tif", cube), truth * (np.arange(120) < 30)[:, None]).model
+    return hsi.predict("cube.tif", model, "map.tif").output, truth
+
+
+@pytest.mark.parametrize("codes", [[0, 10, 20, 30, 40], [0, 2, 3, 4, 1]])
+def test_a_map_of_numbers_is_not_scored_against_other_codes(codes):
+    mapped, truth = map_of_numbered_parcels()
+    with pytest.raises(hsi.HsiError, match="Check FIELD"):
+        hsi.accuracy(mapped, np.array(codes, np.uint8)[truth])
+
+
+def test_a_coarser_reference_is_pointed_out():
+    mapped, truth = map_of_numbered_parcels()
+    assert "pair them in MAPPING" in hsi.accuracy(mapped, np.minimum(truth, 3)).headline
