@@ -32,11 +32,11 @@ def in_training_patches(
     if reference.shared:  # a split knows what its buffers have hidden
         shared |= reference.shared.covers(grid, np.maximum(positions, 0))
         reach = 1
+    # Training pixels that are in the reference have their patches. The others go by nearness.
+    unseen = examined.training_sample[~np.isin(examined.training_sample, positions)]
     # The record has no classes, but a map mostly has the right one where it was trained.
-    training_classes = np.append(matching.targets, -1)[
-        examined.reading.at(examined.training_sample)
-    ]
-    training = coordinates_of(examined.training_sample, grid.width)
+    training_classes = np.append(matching.targets, -1)[examined.reading.at(unseen)]
+    training = coordinates_of(unseen, grid.width)
     measured = subsample(labels.positions, MAX_DISTANCES, seed=0)
     measured = measured[positions[measured] >= 0]
     for index in range(labels.n_classes):

@@ -298,3 +298,10 @@ def test_a_map_of_numbers_is_not_scored_against_other_codes(codes):
 def test_a_coarser_reference_is_pointed_out():
     mapped, truth = map_of_numbered_parcels()
     assert "pair them in MAPPING" in hsi.accuracy(mapped, np.minimum(truth, 3)).headline
+
+
+def test_a_field_beside_a_training_field_is_a_new_patch():
+    fields = [(box(row, column, 4, 4), 1 + (row > 12)) for row in (2, 18) for column in (1, 6)]
+    model = hsi.train_knn(write("cube.tif", quadrants()[0]), features(*fields[::2])).model
+    scores = hsi.accuracy(hsi.predict("cube.tif", model).output, features(*fields))
+    assert scores.shared_share == 0
