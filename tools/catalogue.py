@@ -13,6 +13,7 @@ from hsi_processing.declaring.declaration import REQUIRED, Declaration, Paramete
 
 CATALOGUE = Path(__file__).resolve().parents[1] / "algorithms" / "catalogue.json"
 SAME_IN_QGIS = {
+    "BandList": "Text",
     "Address": "Text",
     "Pairs": "Text",
     "ModelFile": "File",

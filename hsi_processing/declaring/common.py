@@ -35,7 +35,7 @@ MaskInput = Annotated[
 ]
 Bands = Annotated[
     str | None,
-    kinds.Text(
+    kinds.BandList(
         "Bands to use",
         "Band numbers (1-103,109-149) or wavelengths (420-1340nm,1460-1790nm). "
         "Empty: all good bands.",

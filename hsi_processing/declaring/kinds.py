@@ -6,7 +6,7 @@ role. algorithms/parameters.py has a class of the same name for each kind.
 
 import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -36,6 +36,14 @@ class Kind:
 class Text(Kind):
     def describe(self, annotation: Any) -> str:
         return "str"
+
+
+class BandList(Text):
+    def describe(self, annotation: Any) -> str:
+        return "str, or band numbers from 1"
+
+    def checked(self, name: str, value: Any, annotation: Any) -> str:
+        return ",".join(map(str, np.ravel(value)))
 
 
 class Field(Text):
@@ -107,6 +115,18 @@ class Input(Kind):
     def describe(self, annotation: Any) -> str:
         return self.accepts
 
+    def checked(self, name: str, value: Any, annotation: Any) -> Any:
+        if not self._takes(value):
+            hint = " (a step's result has it as `output`)" if hasattr(value, "output") else ""
+            raise HsiError(
+                f"{name} cannot be a {type(value).__name__}: give a {self.accepts}{hint}."
+            )
+        return value
+
+    def _takes(self, value: Any) -> bool:
+        is_image = isinstance(value, np.ndarray) or hasattr(value, "variable")
+        return isinstance(value, str | os.PathLike) or is_image or hasattr(value, "read_masks")
+
 
 class Raster(Input):
     takes_arrays = True
@@ -116,9 +136,16 @@ class Raster(Input):
 class Rasters(Input):
     accepts = "sequence of paths or rasterio datasets"
 
+    def _takes(self, value: Any) -> bool:
+        return isinstance(value, Iterable)
+
 
 class Mask(Raster):
     accepts = "path, rasterio dataset, GeoDataFrame, array (rows × columns) or DataArray"
+
+    def _takes(self, value: Any) -> bool:
+        is_layer = hasattr(value, "total_bounds") and hasattr(value, "columns")
+        return super()._takes(value) or is_layer
 
 
 class Labels(Mask):
@@ -130,6 +157,9 @@ class Training(Labels):
 
     accepts = "path, Model, or anything that `labels` takes"
 
+    def _takes(self, value: Any) -> bool:
+        return super()._takes(value) or hasattr(value, "chain")
+
 
 @dataclass(frozen=True, kw_only=True)
 class File(Input):
@@ -138,6 +168,9 @@ class File(Input):
 
 class ModelFile(File):
     accepts = "path or Model"
+
+    def _takes(self, value: Any) -> bool:
+        return super()._takes(value) or hasattr(value, "chain")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -153,7 +153,9 @@ def to_data_array(values: NDArray[Any], header: Header) -> Any:
         coordinates["band"] = np.arange(1, values.shape[2] + 1)
         if wavelengths := wavelengths_of(header.bands):
             coordinates["wavelength"] = ("band", wavelengths, {"units": "nm"})
-    attributes: dict[str, Any] = replace(header.tags, stages=None).to_gdal()
+    # Without coordinates, nothing would show that it was flipped, and its record with it.
+    training = header.tags.training if "y" in coordinates else None
+    attributes: dict[str, Any] = replace(header.tags, stages=None, training=training).to_gdal()
     if header.legend:
         attributes |= legend_tags(header.legend)
     if header.nodata is not None:

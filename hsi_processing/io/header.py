@@ -1,7 +1,7 @@
 """All that a raster is beside its pixels, for rasters that are not in a file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..core.bands import Band
@@ -20,6 +20,12 @@ class Header:
     tags: Tags = field(default_factory=Tags)
     legend: Legend | None = None
     stage_file: bytes | None = None
+    checksum: int | None = None  # of the values that its stages made
+
+    def without_stages(self) -> "Header":
+        bands = [replace(band, fingerprint=None, feature=None) for band in self.bands]
+        tags = replace(self.tags, stages=None)
+        return replace(self, bands=bands, tags=tags, stage_file=None, checksum=None)
 
 
 def bare_header(values: Any) -> Header:

@@ -4,6 +4,7 @@ They pass through a scratch GeoTIFF, so that one set of rules reads every raster
 """
 
 import math
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -101,11 +102,17 @@ def write_array(path: Path, source: Any, name: str) -> None:
     if isinstance(source, np.ndarray):
         _require_image(source, name)
         header = getattr(source, "header", None) or bare_header(source)
+        if header.checksum is not None and header.checksum != _checksum(source):
+            header = header.without_stages()  # it was edited in place
         write_image(path, source, header)
     else:
         values, header = from_data_array(source, name)
         _require_image(values, name)
         write_image(path, values, header)
+
+
+def _checksum(values: NDArray[Any]) -> int:
+    return zlib.crc32(np.ascontiguousarray(values).data)
 
 
 def _require_image(values: Any, name: str) -> None:
@@ -128,11 +135,11 @@ def write_image(path: Path, values: Any, header: Header) -> None:
     nodata = header.nodata
     if np.ma.is_masked(values):
         dtype = np.result_type(values.dtype, np.float32).name
-        nodata = np.nan
+        nodata = None  # NaN is nodata anyway, and declaring it would make 0 a class of labels
 
     def strip(box: Box) -> tuple[Box, NDArray[Any]]:
         part = values[box.row : box.row + box.height].astype(dtype)
-        return box, np.ascontiguousarray(part.filled(nodata) if np.ma.is_masked(part) else part)
+        return box, np.ascontiguousarray(part.filled(np.nan) if np.ma.is_masked(part) else part)
 
     with create_raster(
         path, grid, n_bands, dtype, nodata, header.tags, photometric="minisblack"
@@ -172,11 +179,13 @@ def read_raster(path: Path) -> Raster:
         if scale is not None:
             values = np.where(values == nodata, np.float32("nan"), scaled(values, scale, offset))
             nodata = np.nan
+        tags = Tags.from_gdal(dataset.tags())
         header = Header(
             Grid.of(dataset),
             bands,
             nodata,
-            tags=Tags.from_gdal(dataset.tags()),
+            tags=tags,
+            checksum=_checksum(values) if tags.stages else None,
             legend=read_legend(dataset.tags(1)),
             stage_file=stage_file(path).read_bytes() if stage_file(path).exists() else None,
         )

@@ -133,3 +133,30 @@ def test_numpy_scalars_are_arguments_like_any_other():
     assert Path("plain.hsimodel").read_bytes() == Path("numpy.hsimodel").read_bytes()
     with pytest.raises(hsi.HsiError, match="whole number"):
         hsi.kmeans("cube.tif", clusters=2.5)
+
+
+def test_zero_is_no_class_in_masked_labels():
+    labels = np.ma.masked_array(CORNERS, mask=np.indices(CORNERS.shape)[0] == 10)
+    assert hsi.train_knn(IMAGE, labels, neighbors=1).model.legend.ids == [1, 2, 3, 4]
+
+
+def test_a_raster_edited_in_place_forgets_its_stages():
+    components = hsi.pca(IMAGE, components=3).output
+    assert len(hsi.train_knn(components, CORNERS, neighbors=1).model.chain.stages) == 2
+    components *= 2
+    assert len(hsi.train_knn(components, CORNERS, neighbors=1).model.chain.stages) == 1
+
+
+@pytest.mark.parametrize("bands", [[2, 3, 4], range(2, 5), np.arange(2, 5), ["2-3", 4]])
+def test_bands_may_be_a_sequence(bands):
+    expected = hsi.normalize(IMAGE, bands="2-4").output
+    np.testing.assert_array_equal(hsi.normalize(IMAGE, bands=bands).output, expected)
+
+
+def test_inputs_of_another_type_are_named():
+    cubes = [hsi.pca(IMAGE), xarray.Dataset(), pandas.DataFrame(IMAGE[0]), IMAGE.tolist()]
+    for cube in cubes:
+        with pytest.raises(hsi.HsiError, match=f"INPUT cannot be a {type(cube).__name__}"):
+            hsi.normalize(cube)
+    with pytest.raises(hsi.HsiError, match="LABELS cannot be a GeoSeries"):
+        hsi.train_knn(IMAGE, corners(1, 2).geometry)
