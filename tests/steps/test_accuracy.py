@@ -54,7 +54,8 @@ def test_without_a_crs_only_the_same_cube_counts(caplog):
     )
     assert hsi.accuracy("map.tif", write("truth.tif", CLASSES, **NOWHERE)).excluded == 288
     hsi.predict(write("other.tif", IMAGE[::-1], **NOWHERE), "m.hsimodel", "other_map.tif")
-    assert hsi.accuracy("other_map.tif", "truth.tif").excluded == 0
+    other_truth = write("other_truth.tif", CLASSES[::-1], **NOWHERE)
+    assert hsi.accuracy("other_map.tif", other_truth).excluded == 0
     assert "overlap with training pixels is unknown" in caplog.text
 
 

@@ -8,7 +8,7 @@ import pytest
 import rasterio
 import shapely
 from affine import Affine
-from rasters import UTM, box, features, parcels, point, read, write
+from rasters import UTM, box, features, parcels, point, quadrants, read, write
 from scipy.ndimage import gaussian_filter
 
 import hsi_processing as hsi
