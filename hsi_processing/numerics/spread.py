@@ -20,6 +20,8 @@ LIMIT_MARGIN = 1.001  # so that rounding cannot put the pixel that set the limit
 MAGNITUDE_QUANTILES = (0.001, 0.5, 0.999)  # darkest, typical and brightest, without outliers
 OTHER_SCALE = 5.0  # scenes differ by less in brightness; units differ by more
 MIN_GAIN_SHIFT = 1  # standard deviations: a change of land cover seldom shifts a scene further
+LARGE_GAIN = 0.15
+MAX_MISMATCH = 0.08  # standard deviations: parts of a scene differ from the whole by more
 MIN_MEAN_LENGTH = 3  # standard deviations: a mean nearer to zero gives a gain no clear direction
 
 
@@ -29,6 +31,7 @@ class Comparison(NamedTuple):
     unfamiliar: float  # the share of pixels outside the spread
     gain: float | None  # a common factor on all bands, where one stands out
     magnitude: float  # the scene's typical value over that of the training scene
+    is_rescaled: bool  # it is like the training scene in all but a large gain
 
     @property
     def on_another_scale(self) -> bool:
@@ -68,11 +71,28 @@ def compare_with(spread: Spread, pixels: Pixels) -> Comparison:
     _, typical, _ = spread.magnitudes
     magnitudes = _magnitudes(pixels)
     is_outside |= _is_too_dark(spread, pixels)
+    rescaling = _rescaling(spread, pixels)
     return Comparison(
         unfamiliar=float(is_outside.mean()),
-        gain=_common_gain(spread, whitened),
+        gain=rescaling or _common_gain(spread, whitened),
+        is_rescaled=rescaling is not None,
         magnitude=float(np.median(magnitudes)) / typical if typical else 1.0,
     )
+
+
+def _rescaling(spread: Spread, pixels: Pixels) -> float | None:
+    """A large gain without which each band would have its training mean and deviation.
+
+    A scene with deep shade spreads so far towards zero that a darkened copy stays inside it.
+    """
+    moments = Moments.of(pixels, covariances=False)
+    ours = np.concatenate([moments.mean, moments.std]) / np.tile(spread.std, 2)
+    theirs = np.concatenate([spread.mean, spread.std]) / np.tile(spread.std, 2)
+    gain = float(ours @ theirs / (theirs @ theirs))
+    if gain <= 0 or abs(gain - 1) < LARGE_GAIN:
+        return None
+    mismatch = np.median(np.abs(ours / gain - theirs).reshape(2, -1), axis=1).max()
+    return gain if mismatch < MAX_MISMATCH else None
 
 
 def _common_gain(spread: Spread, whitened: NDArray[np.float64]) -> float | None:

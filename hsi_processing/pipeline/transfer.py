@@ -48,7 +48,7 @@ def transfer(cube: Cube, spread: Spread, stages: list[FeatureStage], refit: bool
 
     comparison = compare_with(spread, levelled(pixels))
     if levelling:
-        comparison = comparison._replace(gain=None)
+        comparison = comparison._replace(gain=None, is_rescaled=False)
     return Transfer(stages, comparison, lambda pixels: familiarity(spread, levelled(pixels)))
 
 
@@ -69,6 +69,11 @@ def judge(comparison: Comparison, title: str, makes_classes: bool, insist: bool)
         raise HsiError(
             f"{title} is unlike the model's training scene: {share}{likeness}. {REFIT}. Otherwise "
             "train on this scene, or set ALLOW_UNFAMILIAR to map it all the same."
+        )
+    if comparison.is_rescaled and makes_classes and not insist:
+        raise HsiError(
+            f"{title} is like the model's training scene after {gain}, which would change its "
+            "classes: set STATISTICS=scene to undo that, or ALLOW_UNFAMILIAR to map it as it is."
         )
     if gain:
         log.warning(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import rasterio
 import shared_data
-from rasters import read, write
+from rasters import quadrants, read, write
 
 import hsi_processing as hsi
 from hsi_processing.demo.landscape import WAVELENGTHS
@@ -109,6 +109,17 @@ def test_a_small_gain_is_named_and_a_partial_scene_is_not(indian_pines, caplog):
     assert "like a gain of +3." in caplog.text
     assert "STATISTICS=scene" in caplog.text
     assert (mapped("brighter.tif", statistics="scene") == expected).mean() > 0.999
+
+
+def test_a_darkened_scene_is_refused_although_it_lies_within_the_spread():
+    image, classes = quadrants(48)
+    shaded = np.float32(image * np.random.default_rng(0).uniform(0.05, 1, (48, 48, 1)))
+    hsi.train_knn(shaded, classes, "m.hsimodel")
+    with pytest.raises(hsi.HsiError, match=r"after a gain of -40.0%.*STATISTICS=scene"):
+        hsi.predict(shaded * 0.6, "m.hsimodel")
+    assert (
+        hsi.predict(shaded * 0.6, "m.hsimodel", statistics="scene").output == classes
+    ).mean() > 0.95
 
 
 def test_features_survive_clipping_warping_and_reordering(sample, expected):
