@@ -19,6 +19,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def named_classes(names: list[str]) -> str:
+    """With the noun, since a bare "3" would read as a count."""
+    return f"{'class' if len(names) == 1 else 'classes'} {', '.join(names)}"
+
+
 def sentence(statement: str, qualifications: list[str]) -> str:
     return "; ".join([statement, *filter(None, qualifications)]) + "."
 
@@ -106,10 +111,10 @@ def untested_clause(names: list[str], mapped_share: float = 0) -> str:
     """`mapped_share` is of the scored pixels, which the map gives to these classes."""
     if not names:
         return ""
-    clause = f"{', '.join(names)} could not be tested: label more patches of each"
+    clause = f"{named_classes(names)} could not be tested, for want of separate patches"
     if mapped_share < NOTABLE_SHARE:
         return clause
     return (
-        f"{clause} or, since the map has them on {percent(mapped_share)} of the reference, pair "
-        "them in MAPPING if its classes are coarser"
+        f"{clause}, yet the map has them on {percent(mapped_share)} of the reference: pair them "
+        "in MAPPING if its classes are coarser"
     )

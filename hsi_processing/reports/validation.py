@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..assessment.intervals import Estimate, Scores
 from ..core.arrays import Indices
 from ..core.legend import Legend
-from .headlines import counted, sentence, untested_clause
+from .headlines import counted, named_classes, sentence, untested_clause
 
 
 class Validation(NamedTuple):
@@ -26,8 +26,8 @@ class Validation(NamedTuple):
             return (
                 f"These labels cannot show how right the map of {title} is, because "
                 f"{len(self.untested)} of the {len(self.legend)} classes have only one patch, and "
-                f"so stay untested: draw at least two more patches of {', '.join(self.untested)}, "
-                "in other parts of the scene."
+                "so stay untested: draw at least two more patches of "
+                f"{named_classes(self.untested)}, in other parts of the scene."
             )
         held_out = (
             f"each of {self.n_folds} regions was" if self.by_regions else "whole patches were"

@@ -54,7 +54,7 @@ class Classified(Fitted):
     chosen: Annotated[str, "The classifier, in words"]
     headline: Annotated[str, "With a report: the score, or what to label to get one"] = ""
     oa: Annotated[
-        float | None, "With a report, if the labels support it: the overall accuracy away from them"
+        float | None, "With a report, if the labels support it: the overall accuracy outside them"
     ] = None
     oa_low: Annotated[float | None, "Lower end of its likely range"] = None
     oa_high: Annotated[float | None, "Upper end of its likely range"] = None

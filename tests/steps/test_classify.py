@@ -71,7 +71,7 @@ def test_one_patch_a_class_gives_no_figure_and_says_what_to_draw():
     result = hsi.classify(write("in.tif", quadrants()[0]), corners(*"abcd"), report="r.html")
     assert (result.oa, result.oa_low, result.oa_high) == (None, None, None)
     assert result.untested == "a, b, c, d"
-    assert "draw at least two more patches of a, b, c, d" in Path("r.html").read_text("utf-8")
+    assert "two more patches of classes a, b, c, d" in Path("r.html").read_text("utf-8")
 
 
 def test_the_headline_counts_patches_and_names_the_untested():
