@@ -9,6 +9,7 @@ from .intervals import Estimate, wilson
 FULL_PATCH = 9  # pixels; a smaller patch may be a crumb of another, and so counts in part
 QUANTILE = 0.95  # of Student's t: a two-sided 90% interval
 MAX_SAMPLES_PER_UNIT = 4  # however alike the units happen to score
+MAX_SAMPLES = 50  # however many patches there are, the unlabelled part of a scene may differ
 # The map learns from all the labels, and each fold from only some, so the map may do better.
 GAIN_FROM_ALL_LABELS = 0.06
 
@@ -28,5 +29,6 @@ def expected_accuracy(hits: Mask, units: Indices) -> Estimate:
     n_samples = float(n_units)
     if variance > np.finfo(float).eps:
         n_samples = min(accuracy * (1 - accuracy) / variance, MAX_SAMPLES_PER_UNIT * n_units)
+    n_samples = min(n_samples, MAX_SAMPLES)
     interval = wilson(accuracy, n_samples, z=float(stdtrit(n_units - 1, QUANTILE)))
     return interval._replace(high=min(interval.high + GAIN_FROM_ALL_LABELS, 1.0))
