@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 from sklearn.cluster import kmeans_plusplus
-from sklearn.metrics import pairwise_distances, silhouette_score
 from threadpoolctl import threadpool_limits
 
 import hsi_processing as hsi
 from hsi_processing.clustering.seeding import kmeans_plus_plus
-from hsi_processing.clustering.silhouette import Silhouettes
 from hsi_processing.core.arrays import Pixels
 from hsi_processing.core.block import MAX_CHUNK_PIXELS
 from hsi_processing.core.executor import slices
@@ -40,19 +38,6 @@ def seeding(pixels: Pixels) -> tuple[Routine, Routine]:
     )
 
 
-def silhouettes(pixels: Pixels) -> tuple[Routine, Routine]:
-    clusterings = [np.random.default_rng(0).integers(k, size=len(pixels)) for k in range(2, 21)]
-
-    def ours() -> list[float]:
-        return list(map(Silhouettes(pixels).score, clusterings))
-
-    def theirs() -> list[float]:
-        distances = pairwise_distances(pixels)
-        return [silhouette_score(distances, one, metric="precomputed") for one in clusterings]
-
-    return ours, theirs
-
-
 def neighbours(pixels: Pixels) -> tuple[Routine, Routine]:
     points = pixels[::2].copy()
     queries = np.tile(pixels[1::2], (10, 1))
@@ -69,7 +54,6 @@ def cases() -> Iterator[tuple[str, tuple[Routine, Routine]]]:
     pixels = np.asarray(hsi.pca(indian_pines()[0], components=200).output).reshape(-1, 200)
     for n_features in (40, 200):
         yield f"k-means++, {n_features} features", seeding(pixels[:, :n_features].copy())
-    yield "19 silhouettes of 1,500 pixels", silhouettes(pixels[:1500, :40].copy())
     for n_features in (2, 6, 8, 16, 40):
         yield f"5 neighbours, {n_features} features", neighbours(pixels[:, :n_features])
 

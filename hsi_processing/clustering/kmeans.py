@@ -14,11 +14,15 @@ from ..core.scene import Scene
 from ..core.stage import Classifier
 from ..numerics.distances import squared_distances
 from ..numerics.moments import group_sums
-from .seeding import dbndi, initial_centres
+from .coreset import coreset
+from .seeding import initial_centres, kmeans_plus_plus
 
 MAX_ITERATIONS = 500  # a guard: rounding could keep a pixel changing sides for ever
 HALFWAY_ITERATIONS = 40  # where the progress bar is half full, as the total is unknown
-N_RESTARTS = 4  # from k-means++, in case DBNDI's one start ends in a poor minimum
+N_RIVALS = 8  # starts from k-means++, in case DBNDI's ends in a poor minimum
+RIVAL_MARGIN = 0.01  # of the inertia; a smaller lead may be an accident of the coreset
+CORESET_PIXELS = 1500  # on which starts are compared,
+CORESET_PIXELS_PER_CLUSTER = 8  # or so many for each cluster, if that is more
 MIN_PIXELS_PER_CLUSTER = 40  # in a sample, on average, so that its means are steady
 HELD_VALUES = 16_000_000  # a scene up to this size is iterated on in memory, to the end
 SAMPLE_VALUES = 6_000_000  # a larger one starts from a sample of this size,
@@ -75,7 +79,10 @@ def fit_kmeans(scene: Scene, n_clusters: int, init: str, seed: int) -> KMeansFit
         pixels = scene.sample(sample_size, sample_seed).pixels
     require_pixels(len(pixels), n_clusters)
     with phase(0.1, 0.5):
-        fit = lloyd(pixels, initial_centres(pixels, n_clusters, init, seed))
+        start = initial_centres(pixels, n_clusters, init, seed)
+        if init == "dbndi":
+            start = _best_start(pixels, start)
+        fit = lloyd(pixels, start)
     return fit if fits_in_memory else _refine(scene, fit)
 
 
@@ -84,33 +91,41 @@ def require_pixels(n_pixels: int, n_clusters: int) -> None:
         raise HsiError(f"{n_pixels} valid pixels cannot make {n_clusters} clusters: ask for fewer.")
 
 
-def best_kmeans(pixels: Pixels, n_clusters: int, seed: int) -> KMeansFit:
-    """Clusters pixels from DBNDI's start and some of k-means++, keeping the lowest inertia."""
-    starts = [dbndi(pixels, n_clusters)]
-    for restart in range(1, N_RESTARTS + 1):
-        own_seed = seed * N_RESTARTS + restart
-        starts.append(initial_centres(pixels, n_clusters, init="kmeans++", seed=own_seed))
+def _best_start(pixels: Pixels, start: Pixels) -> Pixels:
+    """Where `start` converges on a coreset, unless a fixed start of k-means++ clearly beats it.
+
+    DBNDI looks for dense places, so it passes over small distant groups that deserve a centre.
+    """
+    n_clusters = len(start)
+    size = max(CORESET_PIXELS, CORESET_PIXELS_PER_CLUSTER * n_clusters)
+    few, weights = coreset(pixels, start, size)
+    generator = np.random.default_rng(seed=0)
+    rival_starts = [kmeans_plus_plus(few, n_clusters, generator, weights) for _ in range(N_RIVALS)]
     with settings(on_progress=None):
-        fits = [lloyd(pixels, start) for start in starts]
-    return min(fits, key=lambda fit: fit.sse)
+        own = lloyd(few, start, weights)
+        rivals = [lloyd(few, rival_start, weights) for rival_start in rival_starts]
+    best = min(rivals, key=lambda fit: fit.sse)
+    return best.centres if best.sse < (1 - RIVAL_MARGIN) * own.sse else own.centres
 
 
-def lloyd(pixels: Pixels, start: Pixels) -> KMeansFit:
+def lloyd(pixels: Pixels, start: Pixels, weights: Pixels | None = None) -> KMeansFit:
     """Moves the centres `start` (clusters × features) until no pixel changes cluster.
 
     A pixel is looked at again only when the centres have moved far enough to use up its margin
     over the second-nearest one (Hamerly 2010), and sums are updated by the pixels that changed.
+    With `weights`, each pixel counts as so many.
     """
     n_clusters = len(start)
     middle = pixels.mean(axis=0, dtype=np.float64).astype(np.float32)
     pixels = pixels - middle
     centres = (start - middle).astype(np.float32)
     clusters, margins = _assign(pixels, centres)
-    sums = group_sums(pixels, clusters, n_clusters)
+    weighted = pixels if weights is None else pixels * weights[:, None]
+    sums = group_sums(weighted, clusters, n_clusters)
     for iteration in range(1, MAX_ITERATIONS + 1):
         progress(iteration / (iteration + HALFWAY_ITERATIONS))
         previous = centres
-        centres = _cluster_means(pixels, clusters, sums)
+        centres = _cluster_means(pixels, clusters, sums, weights)
         shifts = np.linalg.norm(centres - previous, axis=1)
         margins -= (shifts + shifts.max())[clusters]
 
@@ -122,11 +137,12 @@ def lloyd(pixels: Pixels, start: Pixels) -> KMeansFit:
             break
 
         changed = doubtful[has_changed]
-        sums -= group_sums(pixels[changed], clusters[changed], n_clusters)
+        sums -= group_sums(weighted[changed], clusters[changed], n_clusters)
         clusters[changed] = nearest[has_changed]
-        sums += group_sums(pixels[changed], clusters[changed], n_clusters)
+        sums += group_sums(weighted[changed], clusters[changed], n_clusters)
     pixels -= centres[clusters]
-    inertia = np.einsum("ij,ij->i", pixels, pixels).sum(dtype=np.float64)
+    errors = np.einsum("ij,ij->i", pixels, pixels)
+    inertia = np.sum(errors if weights is None else errors * weights, dtype=np.float64)
     # The first assignment counts as an iteration too.
     return KMeansFit(centres + middle, sse=float(inertia), iterations=iteration + 1)
 
@@ -142,9 +158,11 @@ def _assign(pixels: Pixels, centres: Pixels) -> tuple[Indices, Pixels]:
     return clusters, to_second - to_nearest
 
 
-def _cluster_means(pixels: Pixels, clusters: Indices, sums: Vector) -> Pixels:
+def _cluster_means(
+    pixels: Pixels, clusters: Indices, sums: Vector, weights: Pixels | None
+) -> Pixels:
     """New centres from each cluster's sum. Empty ones start again at the worst-served pixels."""
-    sizes = np.bincount(clusters, minlength=len(sums))
+    sizes = np.bincount(clusters, weights, minlength=len(sums))
     means = (sums / np.maximum(sizes, 1)[:, None]).astype(np.float32)
     if not sizes.all():
         empty = np.flatnonzero(sizes == 0)

@@ -44,8 +44,13 @@ def _density(distances: Pixels, n_clusters: int) -> Pixels:
     return np.maximum(1 - distances / radius, 0).sum(axis=1)
 
 
-def kmeans_plus_plus(pixels: Pixels, n_clusters: int, generator: np.random.Generator) -> Pixels:
-    """Picks by greedy k-means++. Importing scikit-learn's takes longer than clustering."""
+def kmeans_plus_plus(
+    pixels: Pixels, n_clusters: int, generator: np.random.Generator, weights: Pixels | None = None
+) -> Pixels:
+    """Picks by greedy k-means++. Importing scikit-learn's takes longer than clustering.
+
+    With `weights`, each pixel counts as so many.
+    """
     centred = pixels - pixels.mean(axis=0)
     squared_norms = np.einsum("ij,ij->i", centred, centred)
     cross_factors = -2 * centred.T
@@ -57,10 +62,13 @@ def kmeans_plus_plus(pixels: Pixels, n_clusters: int, generator: np.random.Gener
         # Not from `squared_norms`, whose rounding depends on the pixels' memory order.
         squares += np.einsum("ij,ij->i", picked, picked)[:, None]
         squares += squared_norms
+        if weights is not None:
+            squares *= weights
         return np.maximum(squares, 0, out=squares)
 
     n_local_trials = 2 + int(np.log(n_clusters))  # as in scikit-learn
-    chosen = [int(generator.integers(len(pixels)))]
+    chances = None if weights is None else weights / weights.sum()
+    chosen = [int(generator.choice(len(pixels), p=chances))]
     to_nearest_centre = squares_from(chosen)[0]
     while len(chosen) < n_clusters:
         cumulative = np.cumsum(to_nearest_centre, dtype=np.float64)

@@ -1,4 +1,4 @@
-"""The linear stage that PCA, MNF and unmixing are fitted into."""
+"""The linear stage that PCA, MNF and discriminants are fitted into."""
 
 from dataclasses import dataclass
 

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from .page import Picture, Report, Score
 
 if TYPE_CHECKING:  # k-means should not wait for the libraries that this needs
@@ -28,7 +30,11 @@ def automatic_clusters_report(title: str, n_pixels: int, found: "Clustering") ->
         f"{n_pixels:,} pixels of {title}, in {n_clusters} clusters by {found.description}.",
         scores=[
             Score("Clusters", str(n_clusters), "suggested" if found.evidence else "as given"),
-            Score("Silhouette", f"{found.silhouette:.2f}", "clear above 0.5, faint below 0.3"),
+            Score(
+                "Agreement",
+                f"{found.agreement:.0%}",
+                "how often the clusterings put two pixels of a cluster together",
+            ),
         ],
     )
 
@@ -36,10 +42,14 @@ def automatic_clusters_report(title: str, n_pixels: int, found: "Clustering") ->
 def evidence_picture(found: "Clustering") -> Picture:
     from .figures import curves
 
-    panels = {"Silhouette": {"Best view": list(found.evidence.values())}}
+    log_shares = np.log10(list(found.evidence.values()))
+    chord = np.linspace(log_shares[0], log_shares[-1], len(log_shares))
+    panels = {"Variance left in the clusters, log₁₀": {"K-means": log_shares, "Steady fall": chord}}
     png = curves(list(found.evidence), "Clusters", panels, chosen=found.stages[-1].n_outputs)
     caption = (
-        "How well each number of clusters stands apart. The suggestion is the largest number "
-        "that scores nearly best."
+        "The share of the variance that each number of clusters leaves unexplained. The suggestion "
+        "is the elbow, where the curve lies farthest below the straight line. A sharp elbow counts "
+        "distinct materials. A round one gives a generous number: merge the clusters that you do "
+        "not need to tell apart."
     )
     return Picture("How many clusters?", png, caption)

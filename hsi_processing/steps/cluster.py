@@ -31,6 +31,14 @@ from ..pipeline.features import Fitted
 from ..pipeline.inputs import open_input
 from ..reports.clusters import automatic_clusters_report, evidence_picture
 
+METHODS = {
+    "auto": "Automatic (the next three together)",
+    "kmeans": "K-means of principal components",
+    "spectral": "Gaussian mixtures of each pixel's spectrum",
+    "spatial": "Gaussian mixtures of smoothed spectra",
+    "mnf": "K-means of MNF components",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Clustered(Fitted):
@@ -54,6 +62,15 @@ def cluster(
             high=MAX_CLUSTERS,
         ),
     ] = 0,
+    method: Annotated[
+        str,
+        kinds.Choice(
+            "Method",
+            "Which clusterings are combined. Smoothed spectra suit fields, each pixel's own "
+            "suit small objects, and MNF components suit materials that mix gradually.",
+            choices=METHODS,
+        ),
+    ] = "auto",
     mask: MaskInput = None,
     bands: Bands = None,
     scheduler: Scheduler = None,
@@ -63,7 +80,8 @@ def cluster(
 ) -> Clustered:
     """Groups a cube's pixels into materials, with no labels and nothing to tune.
 
-    It smooths as much as the scene bears, and can suggest the number of clusters.
+    It keeps together the pixels that many clusterings of plain and smoothed spectra agree on.
+    It can suggest the number of clusters, and errs high: merging is easier than splitting.
 
     Examples
     --------
@@ -74,7 +92,7 @@ def cluster(
     with phase(0.15, 0.3):
         bases = fit_bases(source.scene, source.cube.sample.positions)
     with phase(0.3, 0.68):
-        found = fit_clusters(source.scene, bases, clusters, seed)
+        found = fit_clusters(source.scene, bases, clusters, method, seed)
     n_clusters = found.stages[-1].n_outputs
     log.info("Made %d clusters by %s.", n_clusters, found.description)
     with phase(0.68, 0.7):

@@ -3,11 +3,10 @@ import pytest
 import shared_data
 from rasters import quadrants, read, write
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.metrics import adjusted_rand_score
 
 import hsi_processing as hsi
 from hsi_processing.clustering import kmeans
-from hsi_processing.clustering.silhouette import Silhouettes
 from hsi_processing.core.scene import Scene
 from hsi_processing.io.cube import Cube
 
@@ -37,6 +36,25 @@ def test_dbndi_is_repeatable_and_as_good_as_kmeans_plus_plus(scene, clusters):
     others = [KMeans(clusters, random_state=seed).fit(pixels).inertia_ for seed in range(10)]
     assert (read("a.tif") == read("b.tif")).all()
     assert first.sse < 1.03 * np.mean(others)
+
+
+@pytest.mark.parametrize("n_distant", [1, 30])
+@pytest.mark.parametrize("clusters", [2, 3, 6])
+def test_dbndi_does_not_pass_over_small_distant_groups(n_distant, clusters):
+    random = np.random.default_rng(0)
+    pixels = random.normal(size=(10_000, 8)) + 3 * random.integers(3, size=(10_000, 1))
+    pixels[1 : 1 + n_distant, 0] += 800 / np.sqrt(n_distant)
+    fit = kmeans.fit_kmeans(Scene.of(np.float32(pixels[None])), clusters, "dbndi", seed=0)
+    others = [KMeans(clusters, random_state=seed).fit(pixels).inertia_ for seed in range(5)]
+    assert fit.sse < 1.03 * np.mean(others)
+
+
+def test_weights_agree_with_scikit_learn():
+    random = np.random.default_rng(0)
+    pixels = random.normal(size=(500, 3)).astype(np.float32)
+    weights = random.uniform(1, 20, 500).astype(np.float32)
+    oracle = KMeans(4, init=pixels[:4], tol=0).fit(pixels, sample_weight=weights)
+    assert kmeans.lloyd(pixels, pixels[:4], weights).sse == pytest.approx(oracle.inertia_, rel=1e-4)
 
 
 def test_a_large_scene_is_refined_on_all_its_pixels(sample, monkeypatch):
@@ -71,11 +89,3 @@ def test_more_clusters_than_distinct_pixels(init):
     result = hsi.kmeans(write("in.tif", quadrants(noise=0)[0]), "map.tif", clusters=6, init=init)
     assert result.sse == pytest.approx(0, abs=1)
     assert len(np.unique(read("map.tif"))) == 4
-
-
-def test_silhouette_agrees_with_scikit_learn():
-    pixels = np.random.default_rng(0).normal(size=(300, 3)).astype(np.float32)
-    clusters = (pixels[:, 0] > 0) + (pixels[:, 1] > 1).astype(int)
-    assert Silhouettes(pixels).score(clusters) == pytest.approx(
-        silhouette_score(pixels, clusters), abs=1e-3
-    )

@@ -1,1 +1,0 @@
-"""Pixels as mixtures of materials."""
