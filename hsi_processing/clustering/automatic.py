@@ -77,8 +77,6 @@ ENSEMBLES = {
         (Member(MNF, is_mixture=False),), View("k-means clusterings of MNF components", MNF.parts)
     ),
 }
-# Unwhitened, so that components of mere noise do not hide an elbow.
-SURVEYED = View("survey", (PRINCIPAL, Part(basis="mnf", n_components=N_DETAILED)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +92,7 @@ class Clustering:
 def fit_clusters(scene: Scene, bases: Bases, n_clusters: int, method: str, seed: int) -> Clustering:
     """Fits one of the ENSEMBLES on a sample of the scene. With 0 clusters, their number too."""
     ensemble = ENSEMBLES[method]
-    views = [SURVEYED, ensemble.view, *(member.view for member in ensemble.members)]
+    views = [PCA, ensemble.view, *(member.view for member in ensemble.members)]
     stack = bases.stack(views)
     sample_size = max(SAMPLE_SIZE, MIN_PIXELS_PER_CLUSTER * n_clusters)
     with phase(0, 0.4):
@@ -105,7 +103,7 @@ def fit_clusters(scene: Scene, bases: Bases, n_clusters: int, method: str, seed:
     evidence: dict[int, float] = {}
     with one_blas_thread(), phase(0.4, 0.95):  # more threads would only change the rounding
         if not n_clusters:
-            evidence = unexplained_variance(pixels[SURVEYED])
+            evidence = unexplained_variance(pixels[PCA])
             n_clusters = elbow(evidence)
         clusterings = _fit_members(ensemble.members, pixels, n_clusters, seed)
         clusters, agreement = consensus(clusterings, n_clusters)

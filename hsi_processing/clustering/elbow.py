@@ -26,7 +26,7 @@ def unexplained_variance(pixels: Pixels) -> dict[int, float]:
     total = float(np.square(pixels).sum()) or 1.0
     candidates = pixels[:: len(pixels) // N_CANDIDATES + 1]
     to_candidates = squared_distances(candidates, pixels)
-    centres = np.zeros_like(pixels[:1])
+    centres: Pixels = np.zeros_like(pixels[:1])
     shares = {1: 1.0}
     for n_clusters in range(MIN_CLUSTERS, min(MAX_SURVEYED, len(pixels)) + 1):
         to_nearest_centre = squared_distances(centres, pixels).min(axis=0)
