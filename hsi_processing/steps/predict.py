@@ -149,7 +149,7 @@ def _check_without_wavelengths(cube: Cube, unfamiliar: float) -> None:
         raise HsiError(
             f"{cube.title} has no wavelengths, and is unlike the model's training scene. "
             "Merge and VRT tools drop the tags that tell bands and features apart: give the "
-            "original cube, or join cubes with hsi:mosaic. If it is a cube with the same bands, set "
-            "STATISTICS=scene or ALLOW_UNFAMILIAR."
+            "original cube, or join cubes with hsi:mosaic. If it is a cube with the same bands, "
+            "set STATISTICS=scene or ALLOW_UNFAMILIAR."
         )
     log.warning("%s has no wavelengths, so its bands are matched by position.", cube.title)
