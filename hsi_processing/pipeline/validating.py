@@ -1,5 +1,7 @@
 """Scores a learner on its own labels, as far as those can support a score."""
 
+from itertools import compress
+
 import numpy as np
 
 from ..assessment.expected_accuracy import expected_accuracy
@@ -33,6 +35,10 @@ def validate(learner: Learner[Fit], examples: Examples[Labels]) -> Validation:
         by_regions=examples.patches is None,
         buffer=folds.buffer,
     )
+    # Polygons that touch look wall to wall, but regions would only test other parts of them.
+    has_one_patch = unscored.patches_by_class == 1
+    if has_one_patch.mean() > 1 - MIN_TESTED_SHARE:
+        return unscored._replace(untested=list(compress(labels.legend.names, has_one_patch)))
     n_tested_classes = labels.n_classes - len(unscored.untested)
     if n_tested_classes < max(MIN_TESTED_SHARE * labels.n_classes, 2):
         return unscored

@@ -74,6 +74,12 @@ def test_one_patch_a_class_gives_no_figure_and_says_what_to_draw():
     assert "two more patches of classes a, b, c, d" in Path("r.html").read_text("utf-8")
 
 
+def test_polygons_that_touch_are_still_one_patch_each():
+    image, classes = quadrants(48)
+    result = hsi.classify(image, classes, report="r.html")
+    assert (result.oa, result.untested) == (None, "1, 2, 3, 4")
+
+
 def test_the_headline_counts_patches_and_names_the_untested():
     image, _ = quadrants(60)
     corners_of = {"a": (0, 0), "b": (0, 30), "c": (30, 0)}
