@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import HsiError
-from ..core.limits import MAX_BANDS
+from .in_memory import require_image
 
 MATLAB_INTEGERS = {"int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"}
 MATLAB_NUMBERS = {"double", "single", "logical", *MATLAB_INTEGERS}
@@ -22,16 +22,7 @@ def read_array(path: Path, variable: str | None) -> NDArray[Any]:
             f"{path.name} is neither a .mat nor a .npy file: other rasters need no import."
         )
     array = _load(path, variable)
-    if array.ndim not in (2, 3) or array.dtype.kind not in "biuf" or not array.size:
-        raise HsiError(
-            f"{path.name} holds {array.dtype} values of shape {array.shape}: give rows × columns "
-            "× bands of real numbers."
-        )
-    if array.ndim == 3 and array.shape[2] > MAX_BANDS:
-        raise HsiError(
-            f"{path.name} has {array.shape[2]} bands along its last axis, and the limit is "
-            f"{MAX_BANDS}."
-        )
+    require_image(array, path.name)
     return np.atleast_3d(array)
 
 

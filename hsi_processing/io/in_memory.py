@@ -100,14 +100,14 @@ def is_array(source: Any) -> bool:
 def write_array(path: Path, source: Any, name: str) -> None:
     """Writes a NumPy array or a DataArray as a GeoTIFF. `name` is for messages."""
     if isinstance(source, np.ndarray):
-        _require_image(source, name)
+        require_image(source, name)
         header = getattr(source, "header", None) or bare_header(source)
         if header.checksum is not None and header.checksum != _checksum(source):
             header = header.without_stages()  # it was edited in place
         write_image(path, source, header)
     else:
         values, header = from_data_array(source, name)
-        _require_image(values, name)
+        require_image(values, name)
         write_image(path, values, header)
 
 
@@ -115,7 +115,7 @@ def _checksum(values: NDArray[Any]) -> int:
     return zlib.crc32(np.ascontiguousarray(values).data)
 
 
-def _require_image(values: Any, name: str) -> None:
+def require_image(values: Any, name: str) -> None:
     if values.ndim not in (2, 3) or values.dtype.kind not in "biuf" or not values.size:
         raise HsiError(
             f"{name} holds {values.dtype} values of shape {values.shape}: give rows × columns "
