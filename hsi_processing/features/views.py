@@ -54,10 +54,6 @@ class Bases:
     is_mnf: Mask
     guide: Pixels  # see `Smoothing.guide`
 
-    @property
-    def n_pca_components(self) -> int:
-        return int((~self.is_mnf).sum())
-
     def stages(self, view: View) -> list[FeatureStage]:
         """The stages that turn the scene's pixels into a view."""
         return self.stages_for_weights(self.weights(view))
