@@ -14,6 +14,7 @@ from ..learning.kernel_ridge import Hyperparameters, KernelModel, fit_kernel_rid
 from ..learning.tasks import Regression
 from ..numerics.eigen import principal_axes
 from ..numerics.moments import Moments
+from ..numerics.simplex import nearest_on_simplex
 
 N_MIXTURES = 20_000
 SHARES_BY_SIZE = (0.3, 0.4, 0.3)  # of the mixtures that have one, two or three spectra
@@ -65,7 +66,7 @@ class LearntMixture(KernelModel, Regressor):
         return self.names
 
     def predict(self, pixels: Pixels) -> Pixels:
-        return _nearest_fractions(self.outputs(pixels @ self.axes))
+        return nearest_on_simplex(self.outputs(pixels @ self.axes))
 
 
 def learn_mixtures(library: Library, seed: int) -> LearntMixture:
@@ -78,10 +79,3 @@ def learn_mixtures(library: Library, seed: int) -> LearntMixture:
     model = fit_kernel_ridge(spectra @ axes, task, KERNEL, N_LANDMARKS, seed)
     parts = {field.name: getattr(model, field.name) for field in fields(model)}
     return LearntMixture(names=library.legend.names, axes=axes, **parts)
-
-
-def _nearest_fractions(values: Pixels) -> Pixels:
-    """Each row's projection on the simplex."""
-    descending = np.sort(values, axis=1)[:, ::-1]
-    excesses = (descending.cumsum(axis=1) - 1) / np.arange(1, values.shape[1] + 1, dtype=np.float32)
-    return np.maximum(values - excesses.max(axis=1, keepdims=True), 0)
