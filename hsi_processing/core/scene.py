@@ -104,6 +104,8 @@ class Scene:
         """One box, through the stages. `wanted` drops pixels as early as the stages allow."""
         margin = self.halo
         block = self.source.read(box.grown(margin, self.shape))
+        if wanted and margin and not block.is_empty:
+            block = block.subset(_dilated(wanted(block), margin))
         pending: list[Transform] = []
         for stage in self.stages:
             if isinstance(stage, Transform):
@@ -198,3 +200,12 @@ class Scene:
             return [] if block.is_empty else [function(block)]
 
         return chain.from_iterable(self.source.run(task, boxes))
+
+
+def _dilated(mask: Mask, margin: int) -> Mask:
+    """With all that lies within so many rows and columns of it."""
+    window = 2 * margin + 1
+    for _ in range(mask.ndim):
+        counts = np.pad(mask, ((margin + 1, margin), (0, 0))).cumsum(axis=0, dtype=np.int32)
+        mask = (counts[window:] > counts[:-window]).T
+    return mask
