@@ -37,6 +37,17 @@ def patch_folds(patches: Indices, classes: Indices) -> Indices:
     return folds[patches]
 
 
+def even_folds(groups: Indices, n_folds: int) -> Indices:
+    """Each member's fold. Whole groups go to the emptiest fold, the largest first."""
+    sizes = np.bincount(groups)
+    loads = np.zeros(n_folds, np.int64)
+    folds = np.empty(len(sizes), np.int64)
+    for group in np.argsort(-sizes, kind="stable"):
+        folds[group] = loads.argmin()
+        loads[folds[group]] += sizes[group]
+    return folds[groups]
+
+
 def region_folds(coordinates: Indices) -> Indices:
     """Each pixel's fold: one of six compact regions, three along the labels and two across."""
     folds = np.empty(len(coordinates), np.int64)

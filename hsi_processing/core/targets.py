@@ -78,6 +78,7 @@ class Labels(Targets):
 @dataclass(frozen=True)
 class Measurements(Targets):
     values: Pixels  # pixels × quantities
+    names: tuple[str, ...] = ()
 
     @property
     def matrix(self) -> Pixels:
@@ -89,6 +90,10 @@ class Measurements(Targets):
 
     def subset(self, keep: Mask | Indices) -> "Measurements":
         return replace(self, positions=self.positions[keep], values=self.values[keep])
+
+    def of_quantities(self, columns: Indices) -> "Measurements":
+        names = tuple(self.names[column] for column in columns)
+        return replace(self, values=self.values[:, columns], names=names)
 
 
 def coordinates_of(positions: Indices, scene_width: int) -> Indices:

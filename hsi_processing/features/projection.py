@@ -26,6 +26,10 @@ class Projection(Transform):
     def transform(self, pixels: Pixels) -> Pixels:
         return (pixels - self.centre) @ self.axes
 
+    def weighted(self, factors: Pixels) -> "Projection":
+        """With each component times a factor, and without those whose factor is 0."""
+        return Projection(self.method, self.centre, (self.axes * factors)[:, factors != 0])
+
     def feature_names(self) -> list[str]:
         prefix = NAME_PREFIXES.get(self.method, self.method.capitalize())
         return [f"{prefix} {number}" for number in range(1, self.n_outputs + 1)]

@@ -1,20 +1,24 @@
 """The ways of seeing a scene that the one-step methods choose among.
 
-A view is a weighted selection of principal and MNF components, of a pixel and of its surroundings.
+A view is a weighted selection of components, of a pixel and of its surroundings.
 Views overlap, so a `Stack` computes what several need in one pass, and each is extracted from that.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, Pixels, Vector
+from ..core.sampling import Sample
 from ..core.scene import Scene
 from ..core.stage import FeatureStage
+from ..numerics.moments import Moments
 from .mnf import SIGNAL_AS_NOISE, fit_mnf, measure_noise
 from .pca import fit_pca
 from .projection import Projection
+from .shapes import with_shapes
 from .smoothing import SCALES, SIDES, Smoothing, fit_guide
 
 CONTEXTS = [*SCALES, *SIDES]  # the rows of `Smoothing.weights`; the first is the pixel alone
@@ -22,6 +26,7 @@ CONTEXTS = [*SCALES, *SIDES]  # the rows of `Smoothing.weights`; the first is th
 MAX_PCA_COMPONENTS = 40
 MAX_MNF_COMPONENTS = 24
 GUIDE_COMPONENTS = 10  # the cleanest ones find the edges
+GUIDE_WHITENING = 0.25  # the power of their variances that divides principal components for that
 MIN_NOISE_PAIRS = 4  # per band; with fewer, MNF would fit the accidents of the noise
 MIN_RELATIVE_VARIANCE = 1e-7  # of the first component's; less would only amplify rounding
 VARIANCE_FLOOR = 1e-12  # lets a constant scene be whitened
@@ -32,7 +37,7 @@ SHARP_DROP = 2  # the ratio of neighbouring MNF eigenvalues that marks the end o
 class Part:
     """The components of one basis, taken from one context."""
 
-    basis: Literal["pca", "mnf"]
+    basis: Literal["pca", "mnf", "shape"]
     context: str = ""  # a scale of smoothing, a neighbour's side, or "" for the pixel alone
     weight: float = 1  # the total deviation that it gets
     whitening: float = 0  # from 0, which keeps the components' variances, to 1, which evens them
@@ -46,12 +51,12 @@ class View(NamedTuple):
 
 @dataclass(frozen=True)
 class Bases:
-    """A scene's principal and MNF components, side by side, and the edges between its pixels."""
+    """A scene's components in several bases, side by side, and the edges between its pixels."""
 
     projection: Projection
     # One of each per component:
     variances: Vector
-    is_mnf: Mask
+    bases: NDArray[np.str_]
     guide: Pixels  # see `Smoothing.guide`
 
     def stages(self, view: View) -> list[FeatureStage]:
@@ -60,8 +65,7 @@ class Bases:
 
     def guide_projection(self) -> Projection:
         """To the components that find edges, in units of the typical change between neighbours."""
-        is_guide = self.guide != 0
-        return replace(self.projection, axes=(self.projection.axes * self.guide)[:, is_guide])
+        return self.projection.weighted(self.guide)
 
     def stack(self, views: list[View]) -> "Stack":
         is_used = np.any([self.weights(view) for view in views], axis=0)
@@ -71,8 +75,7 @@ class Bases:
         """A view's factor for each context and component, or 0 where it leaves one out."""
         weights = np.zeros((len(CONTEXTS), len(self.variances)), np.float32)
         for part in view.parts:
-            in_basis = self.is_mnf if part.basis == "mnf" else ~self.is_mnf
-            components = np.flatnonzero(in_basis)[: part.n_components]
+            components = np.flatnonzero(self.bases == part.basis)[: part.n_components]
             variances = self.variances[components]
             factors = variances ** (-part.whitening / 2)
             deviation = np.sqrt(factors**2 @ variances)
@@ -85,11 +88,10 @@ class Bases:
         is_smoothed = weights[1 : len(SCALES)].any()
         if is_smoothed:
             is_needed = is_needed | (self.guide != 0)
-        axes = self.projection.axes[:, is_needed]
         uses_surroundings = weights[1:].any()
         if not uses_surroundings:
-            return [replace(self.projection, axes=axes * weights[0, is_needed])]
-        projection = replace(self.projection, axes=axes)
+            return [self.projection.weighted(weights[0])]
+        projection = self.projection.weighted(is_needed.astype(np.float32))
         names = projection.feature_names()
         return [projection, Smoothing(self.guide[is_needed], weights[:, is_needed], names)]
 
@@ -120,25 +122,47 @@ class Stack:
 def fit_bases(scene: Scene, sample_positions: Indices) -> Bases:
     """Fits a scene's PCA and MNF, and measures its typical edge at a sample of positions."""
     noise = measure_noise(scene)
-    most_pca = min(MAX_PCA_COMPONENTS, scene.n_features)
-    pca, pca_variances = fit_pca(noise.signal, most_pca, standardize=True)
+    pca, pca_variances, n_pca = _fit_pca(noise.signal)
     if noise.n_pairs >= MIN_NOISE_PAIRS * scene.n_features:
         mnf, mnf_variances = fit_mnf(noise, min(MAX_MNF_COMPONENTS, scene.n_features))
     else:
         mnf, mnf_variances = pca, pca_variances
 
-    has_variance = pca_variances[: pca.n_outputs] > pca_variances[0] * MIN_RELATIVE_VARIANCE
-    n_pca = max(int(has_variance.sum()), 1)
     n_mnf = _count_signal(mnf_variances[: mnf.n_outputs + 1], most=min(mnf.n_outputs, n_pca))
     axes = np.hstack([pca.axes[:, :n_pca], mnf.axes[:, :n_mnf]])
     projection = Projection("component", pca.centre, axes)
     variances = np.concatenate([pca_variances[:n_pca], mnf_variances[:n_mnf]])
-    is_mnf = np.arange(n_pca + n_mnf) >= n_pca
+    bases = np.repeat(["pca", "mnf"], [n_pca, n_mnf])
 
     guide_weights = np.zeros(n_pca + n_mnf, np.float32)
     guide_weights[n_pca : n_pca + GUIDE_COMPONENTS] = 1
     guide = fit_guide(scene.through(projection), sample_positions, guide_weights)
-    return Bases(projection, np.maximum(variances, VARIANCE_FLOOR), is_mnf, guide)
+    return Bases(projection, np.maximum(variances, VARIANCE_FLOOR), bases, guide)
+
+
+def fit_spectral_bases(scene: Scene, sample: Sample) -> Bases:
+    """Fits PCA and shapes to a sample, which spares the pass that MNF takes."""
+    pca, variances, n_pca = _fit_pca(Moments.of(sample.pixels))
+    own = Projection("component", pca.centre, pca.axes[:, :n_pca])
+    projection, shape_variances = with_shapes(own, sample.pixels, n_pca)
+    least = max(shape_variances[0] * MIN_RELATIVE_VARIANCE, VARIANCE_FLOOR)
+    variances = np.maximum(variances[:n_pca], VARIANCE_FLOOR)
+    guide_weights = (np.arange(n_pca) < GUIDE_COMPONENTS) * variances**-GUIDE_WHITENING
+    guide = fit_guide(scene.through(own), sample.positions, guide_weights.astype(np.float32))
+    return Bases(
+        projection,
+        np.append(variances, np.maximum(shape_variances, least)),
+        np.repeat(["pca", "shape"], n_pca),
+        np.pad(guide, (0, n_pca)),
+    )
+
+
+def _fit_pca(moments: Moments) -> tuple[Projection, Vector, int]:
+    """With all the variances, and how many of its components have any."""
+    most = min(MAX_PCA_COMPONENTS, len(moments.mean))
+    pca, variances = fit_pca(moments, most, standardize=True)
+    has_variance = variances[: pca.n_outputs] > variances[0] * MIN_RELATIVE_VARIANCE
+    return pca, variances, max(int(has_variance.sum()), 1)
 
 
 def _count_signal(eigenvalues: Vector, most: int) -> int:

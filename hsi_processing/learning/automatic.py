@@ -9,19 +9,21 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask, Pixels
 from ..core.executor import on_threads
+from ..core.sampling import Sample
 from ..core.scene import Scene
 from ..core.stage import Classifier, Predictor
 from ..core.targets import Examples, Targets, coordinates_of
-from ..features.views import Stack, fit_bases
+from ..features.views import Stack, fit_bases, fit_spectral_bases
 from .blend import BlendClassifier, BlendRegressor, Member
 from .experts import SPATIAL_EXPERTS, Expert
 from .held_out import held_out_groups, members_by_size, typical_gap
-from .kernel_ridge import HeldOut, fit_kernel_ridge, hold_out, landmark_budget
+from .kernel_ridge import HeldOut, fit_kernel_ridge, hold_out, landmark_budget, with_likeliest_alpha
 from .learner import Fit, Learner
 from .stacking import Mixture, evidence_weights, fit_mixture
 from .tasks import Classification, Task, task_of
 
 MAX_COMPARED = 1500  # pixels on which the experts are compared; each inverts a matrix so wide
+MAX_TUNED = 300  # pixels from which the noise of values is estimated
 MAX_FITTED = 20_000  # pixels that they are fitted to, which bounds the time
 MIN_LANDMARKS = 600  # of an expert, however small its share of the budget
 
@@ -61,21 +63,26 @@ class AutomaticLearner(Learner[AutomaticFit]):
     experts: Sequence[Expert]
     stack: Stack  # of all their views
     unlabelled: Indices  # the coordinates of some of the pixels that are to be mapped
+    drops_features: bool = True  # that no expert with a share takes
 
     @staticmethod
     def for_scene(
         scene: Scene,
-        sample_positions: Indices,
-        targets: Targets,
+        sample: Sample,
+        labelled: Indices,
         seed: int,
         experts: Sequence[Expert] = SPATIAL_EXPERTS,
     ) -> "AutomaticLearner":
-        """Fits the views to a scene. Of the targets, only their positions are used.
+        """Fits the views to a scene. Of the labels, it needs only their positions.
 
-        The sample's positions should be spread all over the scene.
+        The sample should be spread all over the scene.
         """
-        stack = fit_bases(scene, sample_positions).stack([expert.view for expert in experts])
-        unlabelled = sample_positions[~np.isin(sample_positions, targets.positions)]
+        if any(part.basis == "mnf" for expert in experts for part in expert.view.parts):
+            bases = fit_bases(scene, sample.positions)
+        else:
+            bases = fit_spectral_bases(scene, sample)
+        stack = bases.stack([expert.view for expert in experts])
+        unlabelled = sample.positions[~np.isin(sample.positions, labelled)]
         return AutomaticLearner(
             features=tuple(stack.stages()),
             seed=seed,
@@ -85,6 +92,17 @@ class AutomaticLearner(Learner[AutomaticFit]):
         )
 
     def fit(self, examples: Examples[Targets]) -> AutomaticFit:
+        few = examples.thinned(MAX_TUNED, self.seed)
+        experts = [self._tuned(one, few) if one.is_tuned else one for one in self.experts]
+        return replace(self, experts=experts)._fit(examples)
+
+    def _tuned(self, expert: Expert, examples: Examples[Targets]) -> Expert:
+        pixels = self.stack.extract(examples.pixels, expert.view)
+        targets = task_of(examples.targets).matrix
+        tuned = with_likeliest_alpha(pixels, targets, expert.hyperparameters)
+        return expert._replace(hyperparameters=tuned)
+
+    def _fit(self, examples: Examples[Targets]) -> AutomaticFit:
         priors = np.array([expert.prior for expert in self.experts])
         compared = examples.thinned(MAX_COMPARED, self.seed)
         groups = held_out_groups(compared, typical_gap(examples.coordinates, self.unlabelled))
@@ -96,7 +114,7 @@ class AutomaticLearner(Learner[AutomaticFit]):
         views = [
             expert.view for expert, share in zip(self.experts, mixture.shares, strict=True) if share
         ]
-        stack = self.stack.bases.stack(views)
+        stack = self.stack.bases.stack(views) if self.drops_features else self.stack
         is_needed = stack.is_used[self.stack.is_used]
         fitted = examples.thinned(MAX_FITTED, self.seed)
         predictor = self._fit_blend(
@@ -122,7 +140,7 @@ class AutomaticLearner(Learner[AutomaticFit]):
         budget = landmark_budget(len(stacked))
 
         def fit_member(index: int) -> Member:
-            view, hyperparameters, _ = self.experts[index]
+            view, hyperparameters, *_ = self.experts[index]
             share = np.float32(mixture.shares[index])
             n_landmarks = max(int(share * budget), MIN_LANDMARKS)
             columns, factors = stack.columns(view)

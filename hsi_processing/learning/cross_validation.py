@@ -5,16 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..assessment.folds import NO_FOLD, patch_folds, region_folds
+from ..assessment.folds import FOLDS, NO_FOLD, even_folds, patch_folds, region_folds
 from ..assessment.geometry import distances_to
 from ..core.arrays import Indices, Mask, Vector
 from ..core.runtime import part_of_progress
 from ..core.targets import Examples, Targets
+from .held_out import held_out_groups
 from .learner import Fit, Learner
 
 BUFFERS = (3, 2, 1)  # pixels between a fold and its training pixels: the widest that can be had
 MIN_KEPT = 0.5  # of the training pixels, which a buffer must leave
 MAX_FOLD_PIXELS = 1500  # to train each fold on, for speed; it can only make the score lower
+MIN_GAP = 2  # pixels; a sensor's blur alone makes next neighbours alike
+FEW_PLOTS, FOLDS_OF_FEW = 100, 10  # with few plots, a fifth fewer make a model much worse
 
 
 class Folds(NamedTuple):
@@ -48,6 +51,15 @@ def plan_folds(examples: Examples[Targets]) -> Folds:
             planned.trains.append(train)
             planned.tests.append(test)
     return planned
+
+
+def plan_plot_folds(examples: Examples[Targets], sites: Indices, gap: float) -> Folds:
+    """Folds of whole sites, which lie about `gap` from the rest, as the mapped pixels do."""
+    _, firsts, sites = np.unique(sites, return_index=True, return_inverse=True)
+    groups = held_out_groups(examples.subset(firsts), max(gap, MIN_GAP))[sites]
+    folds = even_folds(groups, FOLDS_OF_FEW if len(examples) < FEW_PLOTS else FOLDS)
+    held = [folds == fold for fold in np.unique(folds)]
+    return Folds([~fold for fold in held], [np.flatnonzero(fold) for fold in held], buffer=0)
 
 
 def cross_validate(

@@ -1,20 +1,21 @@
 """The models that the one-step learner blends, and their shares where the labels cannot tell.
 
-Each fails in another way, so their sum is steadier than any one of them. docs/best-maps.md says
-how the shares were set.
+Each fails in another way, so their sum is steadier than any one of them. docs/best-maps.md and
+docs/quantities.md say how they were chosen.
 """
 
 from typing import NamedTuple
 
 from ..features.smoothing import SIDES
 from ..features.views import Part, View
-from .kernel_ridge import Hyperparameters
+from .kernel_ridge import Hyperparameters, Kernel
 
 
 class Expert(NamedTuple):
     view: View
     hyperparameters: Hyperparameters
     prior: float  # its share of the blend, relative to the other experts'
+    is_tuned: bool = False  # then its alpha is only the least, and the noise of the values sets it
 
 
 # Half-way to white: faint bands of information count, and noise is not blown up to match.
@@ -47,6 +48,10 @@ FIELDS = Expert(
     Hyperparameters(kernel="laplace", gamma=0.3, alpha=0.01),
     prior=0.9,
 )
+SURROUNDINGS = View(
+    "each spectrum with its smoothed surroundings",
+    (Part(basis="pca", whitening=0.2), _mnf("fine", weight=0.5), _mnf("coarse", weight=0.7)),
+)
 SPATIAL_EXPERTS = (
     OUTLINE,
     LINEAR,
@@ -56,14 +61,7 @@ SPATIAL_EXPERTS = (
         prior=1,
     ),
     Expert(
-        View(
-            "each spectrum with its smoothed surroundings",
-            (
-                Part(basis="pca", whitening=0.2),
-                _mnf("fine", weight=0.5),
-                _mnf("coarse", weight=0.7),
-            ),
-        ),
+        SURROUNDINGS,
         Hyperparameters(kernel="laplace", gamma=0.3, alpha=0.03),
         prior=1.6,
     ),
@@ -74,4 +72,30 @@ SPECTRAL_EXPERTS = (
     LINEAR,
     Expert(View("the detail of each spectrum", (SPECTRUM,)), GAUSSIAN, prior=1.5),
     Expert(View("each spectrum's MNF components", (_mnf(),)), GAUSSIAN, prior=1),
+)
+
+
+def _for_values(view: View, kernel: Kernel, gamma: float, least_alpha: float) -> Expert:
+    hyperparameters = Hyperparameters(kernel=kernel, gamma=gamma, alpha=least_alpha)
+    return Expert(view, hyperparameters, prior=1, is_tuned=True)
+
+
+SHAPE = View("the shape of each spectrum", (Part(basis="shape", whitening=0.25),))
+BANDS = View(LINEAR.view.name, (Part(basis="pca", whitening=0.25),))
+SPECTRAL_VALUE_EXPERTS = (
+    _for_values(SHAPE, "rbf", gamma=0.1, least_alpha=1e-4),
+    _for_values(OUTLINE.view, "rbf", gamma=1, least_alpha=1e-3),
+    _for_values(BANDS, "linear", gamma=1, least_alpha=1e-5),
+)
+# Quantities change from pixel to pixel, so wider smoothing gains little, and takes long.
+NEARBY = View(
+    "each spectrum with its nearest surroundings",
+    (
+        Part(basis="pca", whitening=0.25, n_components=20),
+        Part(basis="pca", context="fine", weight=0.7, whitening=0.5, n_components=12),
+    ),
+)
+SPATIAL_VALUE_EXPERTS = (
+    *SPECTRAL_VALUE_EXPERTS,
+    _for_values(NEARBY, "laplace", gamma=0.3, least_alpha=0.01),
 )

@@ -1,12 +1,13 @@
 """scikit-learn's random forest, kept as plain arrays so that a model file holds no code."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Pixels
+from ..core.arrays import Indices, Pixels
 from ..core.runtime import current
 from ..core.stage import Classifier, Regressor
 from ..core.targets import Examples, Labels, Targets
@@ -101,8 +102,35 @@ class Forest(_Trees, Classifier):
 
 @dataclass(frozen=True, kw_only=True)
 class ForestRegressor(_Trees, Regressor):
+    kind = "forest_regressor"
+    stored_fields = Forest.stored_fields
+
     def predict(self, pixels: Pixels) -> Pixels:
         return self.mean_of_leaves(pixels)
+
+    @staticmethod
+    def joined(parts: Sequence["ForestRegressor"], columns: Sequence[Indices]) -> "ForestRegressor":
+        """One that puts out each part's quantities in that part's `columns`."""
+        first_nodes = np.cumsum([0, *(len(part.features) for part in parts)])
+        first_values = np.cumsum([0, *(len(part.values) for part in parts)])
+
+        def chained(arrays: Sequence[NDArray[Any]]) -> Nodes:
+            return np.concatenate(arrays).astype(np.int32)
+
+        numbered = list(enumerate(parts))
+        starts = [part.value_starts[:-1] + first_values[at] for at, part in numbered]
+        return ForestRegressor(
+            n_features=parts[0].n_features,
+            n_values=sum(map(len, columns)),
+            roots=chained([part.roots + first_nodes[at] for at, part in numbered]),
+            features=chained([part.features for part in parts]),
+            thresholds=np.concatenate([part.thresholds for part in parts]),
+            children=chained([part.children + first_nodes[at] for at, part in numbered]),
+            value_starts=chained([*starts, first_values[-1:]]),
+            value_columns=chained([columns[at][part.value_columns] for at, part in numbered]),
+            # The mean is over all trees, and only one part's have each quantity.
+            values=np.concatenate([part.values for part in parts]) * np.float32(len(parts)),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -36,6 +36,8 @@ TILE_LANDMARKS = 390
 FIT_BATCH_SIZE = 1000  # pixels whose kernel values are held at once, in double precision
 SCALE_PIXELS = 500  # a median distance needs only a sample of the pixels,
 MEDIAN_ROWS = 200  # and only some rows of their distances
+MAX_ALPHA, N_ALPHAS = 30, 25  # that are tried; at that, a model is next to constant
+MIN_SINGLE_ALPHA = 0.01  # less could be outweighed by the rounding of single precision
 COINCIDENT = 1e-6  # of the largest squared distance: less is rounding between equal pixels
 
 
@@ -193,16 +195,7 @@ def hold_out(
 
     `targets` is pixels × outputs, and `groups` has an array of groups × members for each size.
     """
-    centred = pixels - pixels.mean(axis=0)
-    squares = squared_distances(centred, centred)
-    factor = np.float32(hyperparameters.gamma / median_square(squares))
-    if hyperparameters.kernel == "linear":
-        # In double precision: unlike the others, this kernel has no bound for an outlier.
-        system: Pixels = centred.astype(np.float64) @ centred.T * factor
-    else:
-        squares *= factor
-        system = _apply_kernel(squares, hyperparameters.kernel)
-        np.fill_diagonal(system, 1)  # as it would be without rounding
+    system = _gram(pixels, hyperparameters)
     system[np.diag_indices_from(system)] += hyperparameters.alpha
     inverse = _invert_positive_definite(system)
     weights = inverse @ (targets - targets.mean(axis=0))
@@ -213,6 +206,42 @@ def hold_out(
         outputs[members] -= np.linalg.solve(diagonal_blocks, weights[members])
         precisions[members] = diagonal_blocks.sum(axis=2)
     return HeldOut(outputs, precisions)
+
+
+def with_likeliest_alpha(
+    pixels: Pixels, targets: Pixels, hyperparameters: Hyperparameters
+) -> Hyperparameters:
+    """Raises alpha to the noise that best explains the targets as a Gaussian process.
+
+    With few plots, that is steadier than the least held-out error.
+    """
+    eigenvalues, axes = np.linalg.eigh(_gram(pixels, hyperparameters))
+    squares = (axes.T @ (targets - targets.mean(axis=0))) ** 2
+    squares = squares[:, np.ptp(targets, axis=0) > 0]
+    alphas = np.geomspace(hyperparameters.alpha, MAX_ALPHA, N_ALPHAS)
+    variances = np.maximum(eigenvalues, 0) + alphas[:, None]
+    # Twice the negative logarithm of the marginal likelihood, at each output's best amplitude.
+    misfits = len(pixels) * np.log((1 / variances) @ squares).sum(axis=1)
+    complexities = squares.shape[1] * np.log(variances).sum(axis=1)
+    return replace(hyperparameters, alpha=float(alphas[np.argmin(misfits + complexities)]))
+
+
+def _gram(pixels: Pixels, hyperparameters: Hyperparameters) -> Pixels:
+    """The kernel among some pixels."""
+    centred = pixels - pixels.mean(axis=0)
+    is_linear = hyperparameters.kernel == "linear"
+    # Unlike the others, the linear kernel has no bound for an outlier.
+    if is_linear or hyperparameters.alpha < MIN_SINGLE_ALPHA:
+        centred = centred.astype(np.float64)
+    squares = squared_distances(centred, centred)
+    factor = hyperparameters.gamma / median_square(squares)
+    if is_linear:
+        # The 1 is an intercept. Without it, centring would tell of a held-out pixel's target.
+        return centred @ centred.T * factor + 1
+    squares *= factor
+    gram = _apply_kernel(squares, hyperparameters.kernel)
+    np.fill_diagonal(gram, 1)  # as it would be without rounding
+    return gram
 
 
 def median_square(squares: Pixels) -> float:

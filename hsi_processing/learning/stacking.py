@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.arrays import Indices, Mask, Pixels, Vector
-from .tasks import Task
+from .tasks import PRIOR_INVERSE_TEMPERATURE, Task
 
 PRIOR_STRENGTH = 2.0  # in patches' worth of evidence; from 1 to 8, the maps hardly differ
 MIN_SHARE = 0.1  # an expert with less would cost as much time as any, and change next to nothing
-# Turns scores of about 0 to 1 into probabilities, where no held-out patch says otherwise.
-PRIOR_INVERSE_TEMPERATURE = 7.0
-TEMPERATURE_STRENGTH = 10.0  # against the square of its logarithm's distance from that prior
+TEMPERATURE_STRENGTH = 10.0  # against the square of its logarithm's distance from its prior
 MAX_ITERATIONS = 50
 # Floors on a pixel's likelihood. With a high one, the shares go by how many pixels are right more
 # than by how sure the wrong ones were. But it would leave the probabilities too bold.
@@ -71,7 +69,7 @@ def _minimize(
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
-    start = np.log([*priors, PRIOR_INVERSE_TEMPERATURE])
+    start = np.log([*priors, task.prior_inverse_temperature(outputs.mean(axis=0))])
 
     def objective(parameters: Vector) -> tuple[float, Vector]:
         log_shares = log_softmax(parameters[:-1])

@@ -16,6 +16,10 @@ from ..core.targets import Labels, Measurements, Targets
 from ..numerics.moments import safe_divisor
 from .softmax import softmax
 
+# Turns scores of about 0 to 1 into probabilities, where no held-out patch says otherwise.
+PRIOR_INVERSE_TEMPERATURE = 7.0
+MIN_ERROR_VARIANCE = 1e-8  # of z-scores; less is rounding
+
 
 class Loss(NamedTuple):
     """With its derivatives."""
@@ -53,6 +57,10 @@ class _Task(ABC):
 
         `floor` is added to the likelihood of each class, which bounds the loss of a wrong label.
         """
+
+    def prior_inverse_temperature(self, outputs: Pixels) -> float:
+        """Where the search for one starts, given some held-out outputs."""
+        return PRIOR_INVERSE_TEMPERATURE
 
     def in_measured_units(self, weights: Pixels, bias: Pixels) -> tuple[Pixels, Pixels]:
         """A last layer (inputs × outputs) that puts out the targets' own units, not `matrix`'s."""
@@ -126,6 +134,9 @@ class Regression(_Task):
             by_output=inverse_temperature * errors * weights[:, None] / errors.shape[1],
             by_log_temperature=(squares - weights.sum()) / 2,
         )
+
+    def prior_inverse_temperature(self, outputs: Pixels) -> float:
+        return 1 / max(float(((outputs - self.matrix) ** 2).mean()), MIN_ERROR_VARIANCE)
 
     def in_measured_units(self, weights: Pixels, bias: Pixels) -> tuple[Pixels, Pixels]:
         """Rescales a last layer (inputs × quantities) to put out values in place of z-scores."""

@@ -54,7 +54,7 @@ def review_layer(source: Input, layer: LabelLayer, count: int, seed: int) -> Rev
         examples = read_examples(scene, labels, keep)
     positions = examples.targets.positions
     with phase(0.25, 0.35):
-        learner = AutomaticLearner.for_scene(scene, source.cube.sample.positions, labels, seed)
+        learner = AutomaticLearner.for_scene(scene, source.cube.sample, labels.positions, seed)
     candidates = candidates_among(source.cube.sample.positions, layer.visited, scene.shape[1])
     candidates = candidates if count else candidates[:0]
     with phase(0.35, 0.7):  # one pass serves both, since smoothing is the slow part

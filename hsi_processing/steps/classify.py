@@ -169,5 +169,5 @@ def _learner(method: str, known: TrainingSet, seed: int) -> Learner[Fit]:
     source, labels = known.source, known.labels
     experts = SPATIAL_EXPERTS if method == "auto" else SPECTRAL_EXPERTS
     return AutomaticLearner.for_scene(
-        source.scene, source.cube.sample.positions, labels, seed, experts
+        source.scene, source.cube.sample, labels.positions, seed, experts
     )

@@ -180,7 +180,7 @@ def _learners(
         "tsne_knn": tsne_knn,
         "cnn": lambda: CnnLearner(device=choose_device(device), seed=seed),
         "classify": lambda: AutomaticLearner.for_scene(
-            scene, source.cube.sample.positions, train, seed
+            scene, source.cube.sample, train.positions, seed
         ),
     }
     if has_torch():

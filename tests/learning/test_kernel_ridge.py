@@ -52,6 +52,8 @@ def test_held_out_outputs_equal_refitting_without_the_group(kernel):
     targets = CLASSIFICATION.matrix
     hyperparameters = Hyperparameters(kernel=kernel, gamma=1, alpha=0.1)
     outputs = hold_out(PIXELS, targets, hyperparameters, [groups]).outputs
+    if kernel == "linear":  # it has an intercept
+        scaled = np.column_stack([scaled, np.ones(len(scaled))])
     oracle = KernelRidge(alpha=0.1, kernel=kernel, gamma=1)
     oracle.fit(scaled[10:], targets[10:] - targets.mean(axis=0))
     expected = oracle.predict(scaled[:10]) + targets.mean(axis=0)

@@ -38,7 +38,9 @@ MEASUREMENTS = Measurements(POSITIONS, np.float32(FRACTIONS[:, :2] * [500, 0.01]
 LEARNERS = {
     "knn": lambda: KnnLearner(),
     "cnn": lambda: CnnLearner(epochs=25),
-    "automatic": lambda: AutomaticLearner.for_scene(SCENE, POSITIONS, LABELS.subset(TRAIN), seed=0),
+    "automatic": lambda: AutomaticLearner.for_scene(
+        SCENE, SCENE.at(POSITIONS), LABELS.positions[TRAIN], seed=0
+    ),
     "forest": lambda: ForestLearner(),
 }
 for_both_targets = pytest.mark.parametrize(
