@@ -9,6 +9,10 @@ class MissingBands(HsiError):
     """A raster has no counterpart of some of a model's bands."""
 
 
+class NotClasses(HsiError):
+    """Labels or a map hold measured values where classes were expected."""
+
+
 class UnopenableRaster(HsiError):
     """The engine's GDAL cannot open `source`, though another, such as QGIS's, might."""
 

@@ -9,3 +9,6 @@ MAX_REVIEWED = 20_000  # patches
 MAX_SAMPLE_POINTS = 100_000
 MAX_POLYGONS = 5_000_000
 MAX_TRAINING_PIXELS = 200_000
+MAX_QUANTITIES = 100
+MAX_PLOTS = 20_000  # that a regression learns from; of more, it takes a sample
+MAX_MEASURED_PIXELS = 2_000_000  # that are read of a raster of values; likewise

@@ -112,6 +112,14 @@ class LabelOptions(TypedDict, total=False):
             advanced=True,
         ),
     ]
+    numbers_are_classes: Annotated[
+        bool,
+        kinds.Switch(
+            "The numbers are classes",
+            "Otherwise, ones that look like measurements are refused.",
+            advanced=True,
+        ),
+    ]
     symbology: Annotated[
         Symbology | None,
         kinds.Dictionary(
@@ -137,6 +145,12 @@ ConfidenceOutput = Annotated[
 ]
 ProbabilitiesOutput = Annotated[
     OutputPath | bool, kinds.RasterOutput("Probabilities", "A band for each class.", optional=True)
+]
+UncertaintyOutput = Annotated[
+    OutputPath | bool,
+    kinds.RasterOutput(
+        "Uncertainty", "Of each quantity: half the width of its 90% interval.", optional=True
+    ),
 ]
 MODEL_HELP = (
     "Every stage from the raw cube to this result, for “Apply a model” to use on other scenes."

@@ -50,6 +50,16 @@ class Field(Text):
     """The name of a column of the labels."""
 
 
+class Fields(Text):
+    """The names of one or more columns of the labels."""
+
+    def describe(self, annotation: Any) -> str:
+        return "str, or a list of them"
+
+    def checked(self, name: str, value: Any, annotation: Any) -> str:
+        return value if isinstance(value, str) else "".join(f"{one};" for one in np.ravel(value))
+
+
 class Address(Text):
     """Of a Dask scheduler."""
 
@@ -154,6 +164,10 @@ class Mask(Raster):
 
 class Labels(Mask):
     pass
+
+
+class Plots(Labels):
+    """Labels that have measured values."""
 
 
 class Polygons(Mask):

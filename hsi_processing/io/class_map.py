@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices
 from ..core.block import Box
-from ..core.errors import HsiError
+from ..core.errors import HsiError, NotClasses
 from ..core.executor import on_threads
 from ..core.legend import Legend
 from ..core.limits import MAX_CLASSES
@@ -28,7 +28,10 @@ LISTABLE_TYPES = (np.uint8, np.uint16)  # a table of all their values is faster 
 
 
 def open_map(source: Any, grid: Grid | None = None) -> Overlay:
-    raster = Overlay(source, grid)
+    return require_one_band(Overlay(source, grid))
+
+
+def require_one_band(raster: Overlay) -> Overlay:
     if raster.n_bands > 1:
         raise HsiError(
             f"{raster.title} has {raster.n_bands} bands, so it is not a class map: give a map."
@@ -61,15 +64,16 @@ def class_values(values: NDArray[Any], owner: str, seen: set[int]) -> Indices:
     distinct = np.unique(values).astype(np.float64)
     is_id = (np.rint(distinct) == distinct) & (np.abs(distinct) < INT32.max)
     if not is_id.all():
-        raise HsiError(
+        raise NotClasses(
             f"{owner} has values such as {distinct[~is_id][0]:g}, which are not class ids: give "
-            "whole numbers or names, not a continuous quantity, and declare any nodata value."
+            "whole numbers or names, and declare any nodata value. hsi:regress maps a continuous "
+            "quantity."
         )
     seen.update(distinct[: MAX_CLASSES + 1].astype(np.int64).tolist())
     if len(seen) > MAX_CLASSES:
-        raise HsiError(
+        raise NotClasses(
             f"{owner} has over {MAX_CLASSES} different values, which is the limit on classes: "
-            "give class ids, not a continuous quantity."
+            "give class ids. hsi:regress maps a continuous quantity."
         )
     return values.astype(np.int64)
 

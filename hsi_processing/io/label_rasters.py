@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Indices, Mask, Vector
-from ..core.errors import HsiError
+from ..core.errors import NotClasses
 from ..core.legend import Legend
 from ..core.patches import find_patches
 from ..core.targets import Labels, coordinates_of
@@ -23,10 +23,12 @@ MAX_COUNTED = 4_000_000  # pixels of a label raster that are looked at to count 
 def open_label_raster(source: Any, grid: Grid) -> Overlay:
     raster = Overlay(source, grid)
     if raster.n_bands > 1:
-        raise HsiError(
-            f"{raster.title} has {raster.n_bands} bands, so it is not a raster of labels: "
-            "give one with a single band of class ids."
+        raise NotClasses(
+            f"{raster.title} has {raster.n_bands} bands, so it is not a raster of labels: give one "
+            "with a single band of class ids. hsi:regress maps fractions and other quantities."
         )
+    if raster.tags.has_quantities:
+        raise NotClasses(f"{raster.title} holds a quantity, not classes: map it with hsi:regress.")
     return raster
 
 
@@ -48,10 +50,10 @@ def read_label_raster(raster: Overlay, background: list[int]) -> Labels:
     if not (shares and len(labels)):
         return labels
     coordinates = coordinates_of(labels.positions, raster.grid.width)
-    return labels.subset(_worth_a_label(coordinates, classes, np.concatenate(shares)))
+    return labels.subset(worth_a_label(coordinates, classes, np.concatenate(shares)))
 
 
-def _worth_a_label(coordinates: Indices, classes: Indices, shares: Vector) -> Mask:
+def worth_a_label(coordinates: Indices, classes: Indices, shares: Vector) -> Mask:
     """The pixels that finer labels mostly cover, and the best one of a patch that has none such."""
     keep = shares >= MOSTLY
     patches = find_patches(coordinates, classes)

@@ -10,15 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
-from ..core.errors import HsiError
+from ..core.errors import HsiError, NotClasses
 from ..core.legend import Legend, name_key
 from ..core.limits import MAX_CLASSES
 from ..core.runtime import log
 from ..core.targets import Labels
 from .class_map import class_values
+from .class_numbers import require_classes, require_patches_of_classes
 from .grid import Grid
 from .label_background import background_values
 from .label_rasters import open_label_raster, read_label_raster
+from .overlay import Overlay
 from .point_tables import NO_VALUES, NUMBER
 from .sample_design import DESIGN_FIELD
 from .vector_files import is_vector
@@ -28,9 +30,12 @@ from .vectors import positions_of, read_geometries
 Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
 # Row numbers, a sample's design, and what `read_geometries` adds.
 NOT_FIELDS = ("fid", ROW_NUMBER, DESIGN_FIELD, "_shape", "_feature")
-
-
 MAX_LONE_CODES = 20  # more decimals that hardly repeat are measurements
+NO_FEATURES = "The labels have no features with a geometry: check any filter or selection."
+NO_OVERLAP = (
+    "The labels do not overlap the raster: check that both have the right CRS, and that these are "
+    "the labels of this scene."
+)
 
 
 class Classified(NamedTuple):
@@ -50,16 +55,31 @@ class LabelSource:
     field: str | None = None  # of a vector layer
     zero_is_class: bool = False  # in a raster
     symbology: Symbology | None = None
+    numbers_are_classes: bool = False  # however much they look like measurements
 
     def read(self, grid: Grid) -> Labels:
         if is_vector(self.source):
-            parts = classes_in(read_geometries(self.source, grid), self.field)
+            parts = self.classified(read_geometries(self.source, grid))
             labels, _ = self.from_classified(parts, grid)
             return labels
         raster = open_label_raster(self.source, grid)
-        return self.finished(
-            read_label_raster(raster, background_values(raster, self.zero_is_class))
-        )
+        return self.from_raster(raster, background_values(raster, self.zero_is_class))
+
+    def from_raster(self, raster: Overlay, background: list[int]) -> Labels:
+        labels = self.finished(read_label_raster(raster, background))
+        if not (self.numbers_are_classes or raster.has_own_legend or labels.legend.is_named):
+            require_patches_of_classes(labels, raster.grid.width, raster.title)
+        return labels
+
+    def classified(self, table: Any) -> Classified:
+        """`table` is from `read_geometries`."""
+        parts = _classes_in(table, self.field)
+        if not (self.numbers_are_classes or parts.is_text or self.symbology):
+            field = class_field(table.columns, self.field)
+            _, firsts = np.unique(parts.table["_feature"], return_index=True)
+            ids = np.array(parts.legend.ids)[parts.classes[firsts]]
+            require_classes(ids, f"The field “{field}”", field)
+        return parts
 
     def from_classified(self, parts: Classified, grid: Grid) -> tuple[Labels, int]:
         """From the features of a vector source, with the number of pixels that classes contest."""
@@ -78,10 +98,7 @@ class LabelSource:
     def finished(self, labels: Labels) -> Labels:
         """With the names and colours of the layer's style. There must be some."""
         if not len(labels):
-            raise HsiError(
-                "The labels do not overlap the raster: check that both have the right CRS, and "
-                "that these are the labels of this scene."
-            )
+            raise HsiError(NO_OVERLAP)
         return replace(labels, legend=_styled(labels, self.symbology or {}))
 
 
@@ -111,10 +128,14 @@ def _as_hex(colour: str) -> str:
         raise HsiError(f"“{colour}” is no colour: give a name such as red, or #rrggbb.") from None
 
 
-def classes_in(table: Any, field: str | None) -> Classified:
+def _classes_in(table: Any, field: str | None) -> Classified:
     if not len(table):
-        raise HsiError(
-            "The labels have no features with a geometry: check any filter or selection."
+        raise HsiError(NO_FEATURES)
+    listed = listed_fields(field, list(table.columns))
+    if len(listed) > 1 and set(map(name_key, listed)) <= set(map(name_key, table.columns)):
+        raise NotClasses(
+            "FIELD lists several columns: choose the one with the classes, or map quantities with "
+            "hsi:regress."
         )
     field = class_field(table.columns, field)
     texts = table[field].astype("string").str.split().str.join(" ").fillna("").to_numpy(object)
@@ -162,6 +183,14 @@ def class_field(columns: Iterable[str], field: str | None, owner: str = "The lab
         return similar[0]
     cause = f"have no field “{field}”" if field else "need FIELD, the column with the classes"
     raise HsiError(f"{owner} {cause}: choose among {', '.join(names) or 'none: add one'}.")
+
+
+def listed_fields(field: str | None, names: Sequence[str]) -> list[str]:
+    """What FIELD lists. A name may have a comma in it."""
+    if not field or field in names:
+        return [field] if field else []
+    parts = field.split(";") if ";" in field else field.split(",")
+    return list(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 
 def _are_numbers(texts: NDArray[Any]) -> bool:

@@ -19,7 +19,7 @@ from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.spread import Spread
-from ..core.stage import Classifier, Stage
+from ..core.stage import Classifier, Stage, Transform
 from ..core.stored import Stored
 from .tags import Tags
 from .training import TrainingRecord
@@ -44,12 +44,14 @@ ModelFile = str | os.PathLike[str] | IO[bytes]
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """Every stage from a raw cube to some features or classes. `predict` applies it."""
+    """Every stage from a raw cube to features, classes or values. `predict` applies it."""
 
     chain: Chain
     legend: Legend | None = None  # of the last stage, where that is a classifier
     training: TrainingRecord | None = None  # None for clusters
     has_text_classes: bool = False  # then its ids only number their names
+    # Of a regression: the half-width of each quantity's interval, from what its own stages take.
+    uncertainty: Transform | None = None
 
     def __repr__(self) -> str:
         kinds = " → ".join(stage.kind for stage in self.chain.stages)
@@ -76,17 +78,22 @@ def write_model(target: ModelFile, model: Model) -> None:
                 description[key] = {"array": member}
         return description
 
+    def of_stage(stage: Stage) -> dict[str, Any]:
+        return {"kind": stage.kind} | described(stage)
+
     chain = model.chain
     description = {
         "format": FORMAT,
         "bands": [band.to_stored() for band in chain.bands],
         "band_total": chain.band_total,
-        "stages": [{"kind": stage.kind} | described(stage) for stage in chain.stages],
+        "stages": list(map(of_stage, chain.stages)),
         "spreads": {index: described(spread) for index, spread in chain.spreads.items()},
         "legend": model.legend.to_stored() if model.legend else None,
         "training": model.training.to_text() if model.training else None,
         "text_classes": model.has_text_classes,
     }
+    if model.uncertainty:
+        description["uncertainty"] = of_stage(model.uncertainty)
     members["model.json"] = json.dumps(description).encode()
     members["sha256"] = _checksum(members)
     with zipfile.ZipFile(target, "w") as archive:
@@ -155,12 +162,14 @@ def _model_from(
     )
     legend = Legend.from_stored(description["legend"]) if description["legend"] else None
     training = description["training"]
+    uncertainty = description.get("uncertainty")
     looks_like_text = bool(training and legend and legend.is_alphabetical)
     return Model(
         chain,
         legend=legend,
         training=TrainingRecord.from_text(training) if training else None,
         has_text_classes=description.get("text_classes", looks_like_text),  # 0.1 does not say
+        uncertainty=cast(Transform, stage(uncertainty)) if uncertainty else None,
     )
 
 
@@ -179,7 +188,8 @@ def is_stage_file(path: Path) -> bool:
     """Whether a file is a model of features only."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return json.loads(archive.read("model.json"))["legend"] is None
+            description = json.loads(archive.read("model.json"))
+        return description["legend"] is None and "uncertainty" not in description
     except DAMAGE:
         return False
 

@@ -9,8 +9,8 @@ from ..core.arrays import Indices, Mask, Vector
 from ..core.targets import Labels
 from .grid import Grid
 from .label_background import background_values
-from .label_rasters import count_outside, open_label_raster, read_label_raster
-from .labels import NOT_FIELDS, Classified, LabelSource, classes_in
+from .label_rasters import count_outside, open_label_raster
+from .labels import NOT_FIELDS, Classified, LabelSource
 from .sample_design import DESIGN_FIELD, CarriedDesign, read_design
 from .training import TrainingRecord
 from .vector_files import is_vector
@@ -52,14 +52,14 @@ def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) ->
         background = background_values(raster, source.zero_is_class)
         shared = raster.tags.shared
         return Reference(
-            source.finished(read_label_raster(raster, background)),
+            source.from_raster(raster, background),
             n_outside=count_outside(raster, background),
             shared=TrainingRecord.from_text(shared) if shared else None,
         )
     import shapely
 
     table = read_geometries(source.source, grid)
-    classified = classes_in(table, source.field)
+    classified = source.classified(table)
     has_design = DESIGN_FIELD in table and bool(table[DESIGN_FIELD].notna().any())
     if has_design and use_design:
         return _read_sample(source, table, classified, grid)

@@ -23,7 +23,11 @@ TEXTS = {
     "shared": "HSI_SHARED",
     "merged": "HSI_MERGED",
 }
-FLAGS = {"is_clusters": "HSI_CLUSTERS", "has_text_classes": "HSI_TEXT_CLASSES"}
+FLAGS = {
+    "is_clusters": "HSI_CLUSTERS",
+    "has_text_classes": "HSI_TEXT_CLASSES",
+    "has_quantities": "HSI_QUANTITIES",
+}
 FINGERPRINT, FEATURE, CLASSES = "HSI_FINGERPRINT", "HSI_FEATURE", "HSI_CLASSES"
 CONFLICT = "*"  # what gdalwarp writes for a tag that differs between its sources
 IMPORT_STEP = "hsi:importcube"
@@ -44,6 +48,7 @@ class Tags:
     merged: str | None = None  # classes that the map once had; see pipeline/merging.py
     is_clusters: bool = False
     has_text_classes: bool = False  # its ids only number names, and mean nothing to another file
+    has_quantities: bool = False  # each band is a map of its own, such as a fraction
 
     @staticmethod
     def from_gdal(tags: Mapping[str, str]) -> Tags:

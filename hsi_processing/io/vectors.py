@@ -45,7 +45,7 @@ def on_grid(frame: Any, grid: Grid) -> Any:
     parts, owners = shapely.get_parts(shapes, return_index=True)
     present = ~shapely.is_empty(parts)
     n_dropped = len(frame) - len(np.unique(owners[present]))
-    if n_dropped:
+    if 0 < n_dropped < len(frame):  # a layer with none at all is refused, or is a library
         log.warning("Dropped %d features with no geometry, or no readable coordinates.", n_dropped)
     table = frame.drop(columns=frame.geometry.name).iloc[owners[present]]
     table = table.set_axis(np.flatnonzero(present))

@@ -13,7 +13,7 @@ from ..core.chain import Chain
 from ..core.runtime import phase
 from ..core.scene import Scene
 from ..core.selection import Selection
-from ..core.stage import FeatureStage, Transform
+from ..core.stage import FeatureStage, Regressor, Transform
 from ..declaring.types import PENDING, FilePath
 from ..features.resampling import Resampling
 from ..io.cube import Cube
@@ -59,7 +59,7 @@ def write_features(path: Path, cube: Cube, scene: Scene, chain: Chain) -> None:
     slot_of_feature = {band.feature: slot for slot, band in enumerate(bands) if not band.bad}
     slots = [slot_of_feature[feature] for feature in range(len(slot_of_feature))]
     is_in_place = slots == list(range(len(bands)))
-    tags = tags_of(cube)
+    tags = replace(tags_of(cube), has_quantities=isinstance(chain.stages[-1], Regressor))
     if _is_only_resampled(chain):
         bands = [replace(band, fingerprint=None, feature=None) for band in bands]
     else:

@@ -13,7 +13,7 @@ from ..core.patches import find_patches
 from ..core.targets import Labels, coordinates_of
 from ..io.class_map import strips
 from ..io.grid import Grid
-from ..io.labels import LabelSource, class_field, classes_in
+from ..io.labels import LabelSource, class_field
 from ..io.vector_files import is_vector, read_features
 from ..io.vector_output import on_ground
 from ..io.vectors import exploded, on_grid
@@ -71,7 +71,7 @@ def _from_features(source: LabelSource, grid: Grid) -> LabelLayer:
 
     frame = read_features(source.source, grid)
     parts = on_grid(frame, grid)
-    classified = classes_in(parts, source.field)
+    classified = source.classified(parts)
     labels, _ = source.from_classified(classified, grid)
     has_fid = "fid" in frame.columns or frame.attrs.get("key", "fid") == "fid"
     frame = exploded(frame)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Mask, Vector
+from ..core.arrays import Mask, Pixels, Vector
 from ..core.bands import Band, describe_bands, wavelengths_of
 from ..core.errors import HsiError
 from ..core.library import Library
 from ..core.runtime import log, phase
-from ..core.stage import Transform
+from ..core.stage import Stage, Transform
 from ..io.libraries.reading import classes_in_library, read_library, title_of_library
 from ..io.libraries.spectra import FEATURE_AXIS, Spectra
 from ..numerics.spectral_axis import Axis, library_weights
@@ -28,9 +28,20 @@ MIN_COVER = 0.5  # of the bands that the fullest spectrum has; one with fewer is
 
 def library_for(source: Input, file: Any, field: str | None) -> tuple[Input, Library]:
     """With the input on only those bands that every spectrum has."""
-    title = title_of_library(file)
     parts = read_library(file)
     legend, is_text, classes = classes_in_library(parts, field)
+    source, spectra, is_kept = spectra_for(source, file, parts, classes >= 0)
+    library = Library.of(spectra, classes[is_kept], legend, is_text)
+    title = title_of_library(file)
+    log.info("%s: %d spectra of %d materials.", title, len(spectra), len(library.legend))
+    return source, library
+
+
+def spectra_for(
+    source: Input, file: Any, parts: Sequence[Spectra], is_wanted: Mask
+) -> tuple[Input, Pixels, Mask]:
+    """The input on the shared bands, the spectra as its pixels are, and which those are."""
+    title = title_of_library(file)
     cube, chain = source.cube, source.chain
     are_features = all(part.are_features for part in parts)
     is_direct = are_features or not chain.stages
@@ -52,8 +63,8 @@ def library_for(source: Input, file: Any, field: str | None) -> tuple[Input, Lib
         ]
     )
     n_present = np.isfinite(spectra).sum(axis=1)
-    is_kept = (classes >= 0) & (n_present >= MIN_COVER * n_present.max())
-    if n_short := (classes >= 0).sum() - is_kept.sum():
+    is_kept = is_wanted & (n_present >= MIN_COVER * n_present.max())
+    if n_short := is_wanted.sum() - is_kept.sum():
         log.warning("Dropped %d spectra that lack most of the cube's bands.", n_short)
     is_shared = np.isfinite(spectra[is_kept]).all(axis=0)
     if is_shared.sum() < min(MIN_BANDS, len(bands)) or not is_kept.any():
@@ -65,9 +76,8 @@ def library_for(source: Input, file: Any, field: str | None) -> tuple[Input, Lib
     spectra = spectra[np.ix_(is_kept, is_shared)]
     if not are_features:
         spectra = spectra * _factor(spectra, units[0] or 1, level, cube.title)
-    library = Library.of(spectra, classes[is_kept], legend, is_text)
-    log.info("%s: %d spectra of %d materials.", title, len(spectra), len(library.legend))
-    return source, library if is_direct else _through_stages(library, source)
+    stages = () if is_direct else source.chain.stages
+    return source, through_stages(spectra.astype(np.float32), stages, cube.title), is_kept
 
 
 def _extent(bands: Sequence[Band]) -> str:
@@ -162,16 +172,15 @@ def _narrowed(source: Input, bands: Sequence[Band], is_shared: Mask, title: str)
         return input_of(source.cube.use(list(compress(bands, is_shared))))
 
 
-def _through_stages(library: Library, source: Input) -> Library:
-    spectra = library.spectra
-    for stage in source.chain.stages:
+def through_stages(spectra: Pixels, stages: Sequence[Stage], title: str) -> Pixels:
+    for stage in stages:
         if not isinstance(stage, Transform):
             raise HsiError(
-                f"{source.cube.title} has features of each pixel's surroundings, which a library's "
+                f"{title} has features of each pixel's surroundings, which a library's "
                 "spectra lack: give the original cube."
             )
         spectra = stage.transform(spectra)
-    return library.with_spectra(spectra)
+    return spectra
 
 
 def write_library(path: Path, library: Library, source: Input) -> None:

@@ -1,8 +1,9 @@
 """What a classifier learns from: labelled pixels, or a library."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from ..core.library import Library
 from ..core.stage import Stage
 from ..core.targets import Examples, Labels
 from ..declaring.common import LabelOptions
+from ..io.class_numbers import require_classes
 from ..io.labels import LabelSource
 from ..io.libraries.reading import is_library_file, read_library
 from ..io.model_file import Model
 from .inputs import Input, training_examples
 from .libraries import library_for
 
+T = TypeVar("T")
 N_MIXTURES = 4000  # for the learners that need many examples
 
 
@@ -36,15 +39,23 @@ class TrainingSet:
 def training_set(
     source: Input, file: Any, options: LabelOptions, seed: int, needs_many: bool = True
 ) -> TrainingSet:
-    """A table or a layer that has both places on the cube and spectra counts as labels."""
-    if not is_library_file(file):
-        try:
-            labels = LabelSource(file, **options).read(source.cube.grid)
-            return TrainingSet(source, training_examples(source, labels, seed), labels)
-        except HsiError:
-            if not _holds_spectra(file):
-                raise
-    source, library = library_for(source, file, options.get("field"))
+    def from_labels() -> TrainingSet:
+        labels = LabelSource(file, **options).read(source.cube.grid)
+        return TrainingSet(source, training_examples(source, labels, seed), labels)
+
+    return unless_library(file, from_labels) or _from_library(
+        source, file, options, seed, needs_many
+    )
+
+
+def _from_library(
+    source: Input, file: Any, options: LabelOptions, seed: int, needs_many: bool
+) -> TrainingSet:
+    field = options.get("field")
+    source, library = library_for(source, file, field)
+    if field and not (library.is_text or options.get("numbers_are_classes")):
+        ids = np.array(library.legend.ids)[library.classes]
+        require_classes(ids, f"The field “{field}”", field)
     if len(library.legend) < 2:
         raise HsiError("The library has a single class: check FIELD, or use hsi:match.")
     spectra, classes = library.spectra, library.classes
@@ -59,6 +70,18 @@ def training_set(
     in_a_row = np.column_stack([np.zeros_like(positions), positions])
     examples = Examples(labels, spectra, coordinates=in_a_row, patches=positions)
     return TrainingSet(source, examples, labels, library)
+
+
+def unless_library(file: Any, read_labels: Callable[[], T]) -> T | None:
+    """A table or a layer that has both places on the cube and spectra counts as labels."""
+    if is_library_file(file):
+        return None
+    try:
+        return read_labels()
+    except HsiError:
+        if _holds_spectra(file):
+            return None
+        raise
 
 
 def _holds_spectra(file: Any) -> bool:

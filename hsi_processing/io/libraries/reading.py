@@ -93,15 +93,24 @@ def _files_in(folder: Path) -> list[Path]:
     ]
 
 
+def columns_of(parts: Sequence[Spectra]) -> dict[str, list[str]]:
+    """Each field's text for each spectrum."""
+    records = [record for part in parts for record in part.records]
+    fields = dict.fromkeys(name for record in records for name in record)
+    return {
+        name: [" ".join(str(record.get(name, "")).split()) for record in records] for name in fields
+    }
+
+
 def classes_in_library(parts: Sequence[Spectra], field: str | None) -> Classes:
     """By FIELD, or else by name."""
-    records = [record for part in parts for record in part.records]
-    fields = list(dict.fromkeys(name for record in records for name in record))
+    columns = columns_of(parts)
+    fields = list(columns)
     if field:
         field = class_field(fields, field, owner="The spectra")
     elif len(fields) > 1:
         log.info("Each name is a material. FIELD can group them by %s.", ", ".join(fields))
-    texts = [" ".join(str(record.get(field or NAME_FIELD, "")).split()) for record in records]
+    texts = columns[field or NAME_FIELD]
     has_class = np.array([text.lower() not in NO_VALUES for text in texts])
     if not has_class.any():
         raise HsiError(f"The field “{field or NAME_FIELD}” is empty: choose the one with classes.")
