@@ -36,6 +36,7 @@ if TYPE_CHECKING:  # what editors and mypy see
     from .steps.normalize import normalize as normalize
     from .steps.pca import pca as pca
     from .steps.predict import predict as predict
+    from .steps.regress import regress as regress
     from .steps.resample import resample as resample
     from .steps.review_labels import review_labels as review_labels
     from .steps.sample_data import sample_data as sample_data

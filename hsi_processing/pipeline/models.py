@@ -28,6 +28,12 @@ STAGES = {
     "linear_mixture": ("materials.unmixing", "LinearMixture"),
     "learnt_mixture": ("materials.mixtures", "LearntMixture"),
     "largest_fraction": ("materials.unmixing", "LargestFraction"),
+    "shape_projection": ("features.shapes", "ShapeProjection"),
+    "linear": ("learning.pls", "Linear"),
+    "forest_regressor": ("learning.forest", "ForestRegressor"),
+    "blend_regressor": ("learning.blend", "BlendRegressor"),
+    "quantities": ("learning.quantities", "Quantities"),
+    "uncertainty": ("learning.uncertainty", "Uncertainty"),
 }
 
 

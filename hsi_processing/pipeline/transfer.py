@@ -68,7 +68,7 @@ def transfer(
     )
 
 
-def judge(comparison: Comparison, title: str, makes_classes: bool, insist: bool) -> None:
+def judge(comparison: Comparison, title: str, is_trained: bool, insist: bool) -> None:
     """Refuses a scene that the model cannot know, unless the user insists, and logs the rest."""
     share = (
         f"{comparison.unfamiliar:.1%} of the pixels lie outside the spread of the training scene"
@@ -80,16 +80,16 @@ def judge(comparison: Comparison, title: str, makes_classes: bool, insist: bool)
             f"{comparison.magnitude:.3g} times as large. Give the raw cube in the same units, or "
             "declare its scale, or set STATISTICS=scene."
         )
-    if comparison.unfamiliar > MOSTLY and makes_classes and not insist:
+    if comparison.unfamiliar > MOSTLY and is_trained and not insist:
         likeness = f", as after {gain}" if gain else ""
         raise HsiError(
             f"{title} is unlike the model's training scene: {share}{likeness}. {REFIT}. Otherwise "
             "train on this scene, or set ALLOW_UNFAMILIAR to map it all the same."
         )
-    if comparison.is_rescaled and makes_classes and not insist:
+    if comparison.is_rescaled and is_trained and not insist:
         raise HsiError(
             f"{title} is like the model's training scene after {gain}, which would change its "
-            "classes: set STATISTICS=scene to undo that, or ALLOW_UNFAMILIAR to map it as it is."
+            "map: set STATISTICS=scene to undo that, or ALLOW_UNFAMILIAR to map it as it is."
         )
     if gain:
         log.warning(

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Vector
 
 DPI = 100
 WIDTH = 9.4  # inches: the width of the page
@@ -44,6 +44,9 @@ MAX_IMAGE_COLUMNS = 3  # more would make each image too small to read
 MIN_IMAGE_HEIGHT = 1  # inches; keeps a long, flat scene visible
 MAX_IMAGE_HEIGHT = 5.5  # inches; keeps a tall scene on one screen
 MIN_IMAGES_WIDTH = 3  # inches; leaves room for a title
+COLOUR_BAR_WIDTH = 0.8  # inches
+STRETCH = 2, 98  # the percentiles that colours span
+MAX_DOTS = 5000
 GAP_IN_STEPS = 2.5  # bands so many usual steps apart have others left out between them
 MAX_DOTTED_BANDS = 29  # with more, a dot for each would hide the line
 MAX_DOTTED_POINTS = 40  # likewise, on a curve
@@ -87,24 +90,51 @@ def coloured(classes: Indices, colours: Sequence[str]) -> NDArray[np.uint8]:
     return palette[classes]
 
 
+def _grid_of(n_panels: int) -> tuple[int, int]:
+    """Rows and columns. Four panels are two by two, not three and one."""
+    n_columns = 2 if n_panels == 4 else min(n_panels, MAX_IMAGE_COLUMNS)
+    return math.ceil(n_panels / n_columns), n_columns
+
+
 def images(pictures: Mapping[str, NDArray[Any]]) -> str:
-    """Draws RGB(A) images of one shape, side by side under their titles."""
+    """Draws images of one shape under their titles: RGB(A), or values beside a colour bar."""
+    has_values = next(iter(pictures.values())).ndim == 2
+    margin = COLOUR_BAR_WIDTH if has_values else 0
     height, width = next(iter(pictures.values())).shape[:2]
-    n_columns = min(len(pictures), MAX_IMAGE_COLUMNS)
-    if len(pictures) == 4:  # two by two, not three and one
-        n_columns = 2
-    n_rows = math.ceil(len(pictures) / n_columns)
-    panel_height = WIDTH / n_columns * height / width
+    n_rows, n_columns = _grid_of(len(pictures))
+    panel_height = (WIDTH / n_columns - margin) * height / width
     panel_height = min(max(panel_height, MIN_IMAGE_HEIGHT), MAX_IMAGE_HEIGHT)
-    total_width = n_columns * panel_height * width / height
+    total_width = n_columns * (panel_height * width / height + margin)
     total_width = min(max(total_width, MIN_IMAGES_WIDTH), WIDTH)
     title_height = 0.3
     with _canvas(n_rows * (panel_height + title_height), total_width, n_rows, n_columns) as canvas:
         for axes in canvas.panels:
             axes.set_axis_off()
         for axes, (title, picture) in zip(canvas.panels, pictures.items(), strict=False):
-            axes.imshow(picture, interpolation="nearest")
+            drawn = axes.imshow(picture, interpolation="nearest")
             axes.set_title(title, fontsize=11)
+            if has_values and np.isfinite(picture).any():
+                drawn.set_clim(np.nanpercentile(picture, STRETCH))
+                canvas.figure.colorbar(drawn, ax=axes, shrink=0.8)
+        return canvas.to_png()
+
+
+def against_observed(pairs: Mapping[str, tuple[Vector, Vector]]) -> str:
+    """Draws a titled panel for each pair of observed and predicted values, with the 1:1 line."""
+    n_rows, n_columns = _grid_of(len(pairs))
+    side = min(WIDTH / n_columns, MAX_IMAGE_HEIGHT - 1)
+    with _canvas(n_rows * side, n_columns * side, n_rows, n_columns) as canvas:
+        for axes in canvas.panels[len(pairs) :]:
+            axes.set_axis_off()
+        for axes, (title, pair) in zip(canvas.panels, pairs.items(), strict=False):
+            points = np.array(pair)[:, np.isfinite(pair).all(axis=0)]
+            points = points[:, :: math.ceil(points.shape[1] / MAX_DOTS)]
+            size = float(np.clip(SCATTER_INK / 20 / points.shape[1], a_min=2, a_max=24))
+            ends = points.min(), points.max()
+            axes.plot(ends, ends, color="#566372", linewidth=1)
+            axes.scatter(*points, s=size, color=BLUE, alpha=0.6, linewidths=0)
+            axes.set(xlabel="Observed", ylabel="Predicted", aspect="equal")
+            axes.set_title(_shortened(title), fontsize=11)
         return canvas.to_png()
 
 

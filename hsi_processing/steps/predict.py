@@ -21,6 +21,7 @@ from ..declaring.common import (
     OutputPath,
     ProbabilitiesOutput,
     Scheduler,
+    UncertaintyOutput,
 )
 from ..declaring.types import PENDING, FilePath
 from ..io.cube import Cube
@@ -32,6 +33,7 @@ from ..pipeline.maps import feature_stages, write_map
 from ..pipeline.models import load_model
 from ..pipeline.other_sensors import meet
 from ..pipeline.transfer import MOSTLY, judge, refitted_chain, transfer
+from ..pipeline.value_maps import write_value_maps
 
 STATISTICS = {"model": "Those of the training scene", "scene": "Refitted on this scene"}
 
@@ -42,6 +44,7 @@ class Prediction:
     output: Path | Raster = PENDING
     confidence: Path | Raster = PENDING
     probabilities: Path | Raster = PENDING
+    uncertainty: Path | Raster = PENDING
 
 
 @step(title="Apply a model", group=MAP, tags="predict, inference, map, transfer")
@@ -53,7 +56,7 @@ def predict(
     ],
     output: Annotated[
         OutputPath,
-        kinds.RasterOutput("Map", "Classes or clusters; features, for a model that ends in those."),
+        kinds.RasterOutput("Map", "Classes, clusters, quantities or features, as the model gives."),
     ] = None,
     *,
     statistics: Annotated[
@@ -79,12 +82,13 @@ def predict(
     scheduler: Scheduler = None,
     confidence: ConfidenceOutput = None,
     probabilities: ProbabilitiesOutput = None,
+    uncertainty: UncertaintyOutput = None,
 ) -> Prediction:
     """Applies any HSI Toolbox model to a cube.
 
     It finds the model's bands by wavelength, or resamples another sensor's to them. It runs every
     stage that the input has not been through, and refuses a scene that is unlike the training
-    scene. Confidence falls on pixels that are.
+    scene. Confidence falls on pixels that are, and uncertainty grows.
 
     Examples
     --------
@@ -94,12 +98,7 @@ def predict(
     """
     fitted = load_model(model)
     chain = fitted.chain
-    if not fitted.legend and (confidence or probabilities):
-        raise HsiError(
-            "This model makes features, not classes: leave out CONFIDENCE and PROBABILITIES."
-        )
-    if confidence and not fitted.classifier.gives_probabilities:
-        raise HsiError("This model gives scores, as PROBABILITIES: leave out CONFIDENCE.")
+    _check_outputs(fitted, bool(confidence), bool(probabilities), bool(uncertainty))
     cube = Cube(input, mask)
     with phase(0, 0.15):
         n_done, resampling = meet(chain, cube, bands)
@@ -113,7 +112,8 @@ def predict(
     if is_by_position and not (allow_unfamiliar or (met and met.comparison.on_another_scale)):
         _check_without_wavelengths(cube, unfamiliar)
     if met:
-        judge(met.comparison, cube.title, bool(fitted.legend), insist=allow_unfamiliar)
+        is_trained = bool(fitted.legend or fitted.uncertainty)
+        judge(met.comparison, cube.title, is_trained, insist=allow_unfamiliar)
         stages = met.stages
         if refit:
             chain = refitted_chain(chain, n_done, cube, stages)
@@ -132,9 +132,23 @@ def predict(
                 device=device,
                 familiarity=met.familiarity if met else None,
             )
+        elif fitted.uncertainty:
+            write_value_maps(cube, stages, fitted, output, uncertainty)
         elif output:
             write_features(Path(output), cube, scene, chain)
     return Prediction(unfamiliar)
+
+
+def _check_outputs(model: Model, confidence: bool, probabilities: bool, uncertainty: bool) -> None:
+    if not model.legend and (confidence or probabilities):
+        made = "quantities" if model.uncertainty else "features"
+        raise HsiError(
+            f"This model makes {made}, not classes: leave out CONFIDENCE and PROBABILITIES."
+        )
+    if confidence and not model.classifier.gives_probabilities:
+        raise HsiError("This model gives scores, as PROBABILITIES: leave out CONFIDENCE.")
+    if uncertainty and not model.uncertainty:
+        raise HsiError("Only a model from hsi:regress gives UNCERTAINTY: leave that out.")
 
 
 def _check_without_wavelengths(cube: Cube, unfamiliar: float) -> None:

@@ -107,6 +107,13 @@ def test_models_of_later_kinds_still_give_their_results(path):
     np.testing.assert_allclose(read("out.tif"), np.load(path.with_suffix(".npy")), 1e-5, 1e-4)
 
 
+def test_a_stored_regression_still_gives_its_uncertainty():
+    path = FIXTURES.parent / "added_in_0_3" / "regress_pls.hsimodel"
+    widths = hsi.predict(FIXTURES / "cube.tif", path, uncertainty=True).uncertainty
+    np.testing.assert_allclose(widths, np.load(path.with_name("regress_pls_uncertainty.npy")), 0.02)
+
+
 def test_the_fixtures_have_every_kind_of_stage():
     released = map(models.load_model, [*FIXTURES.glob("*.hsimodel"), *ADDED])
-    assert {stage.kind for model in released for stage in model.chain.stages} == set(models.STAGES)
+    stages = [stage for model in released for stage in (*model.chain.stages, model.uncertainty)]
+    assert {stage.kind for stage in stages if stage} == set(models.STAGES)

@@ -29,6 +29,8 @@ def steps(sample, tmp_path_factory):
     model = hsi.train_cnn(
         cube, labels, tmp_path_factory.mktemp("dask") / "m.hsimodel", epochs=2
     ).model
+    plots = np.full((80, 80), np.nan)
+    plots[::12, ::12] = read(cube)[::12, ::12, 20] / 7
     return {
         "normalize": lambda output, **more: hsi.normalize(
             cube, output, method="rank", mask=labels, **more
@@ -36,6 +38,7 @@ def steps(sample, tmp_path_factory):
         "pca": lambda output, **more: hsi.pca(cube, output, **more),
         "kmeans": lambda output, **more: hsi.kmeans(cube, output, **more),
         "spatial": lambda output, **more: hsi.spatial_features(cube, output, **more),
+        "regress": lambda output, **more: hsi.regress(cube, plots, output, **more),
         "cnn": lambda output, **more: hsi.predict(cube, model, output, **more),
     }
 
@@ -51,7 +54,7 @@ def task_count(cluster):
     return cluster.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
 
 
-@pytest.mark.parametrize("name", ["normalize", "pca", "kmeans", "spatial", "cnn"])
+@pytest.mark.parametrize("name", ["normalize", "pca", "kmeans", "spatial", "regress", "cnn"])
 def test_same_result_as_a_local_run_even_when_a_worker_dies(cluster, steps, name):
     def kill_midway(done):
         if done > 0.03 and victim.poll() is None:
