@@ -39,10 +39,12 @@ def split_pixels(
     buffer: float,
     block_size: int,
     seed: int,
+    patches: Indices | None = None,
 ) -> Split:
     """Splits by "random" pixels, square "blocks", "polygons" (patches) or large "regions".
 
     `count` pixels of each class (at most half of it) go to training, or if 0 that `fraction`.
+    Without `patches`, pixels of a class that touch are one.
     """
     generator = np.random.default_rng(seed)
     class_sizes = np.bincount(classes)
@@ -55,7 +57,7 @@ def split_pixels(
     elif method == "regions":
         (groups,) = regions(coordinates, (REGION_HALVINGS,))
     else:
-        groups = find_patches(coordinates, classes)
+        groups = find_patches(coordinates, classes) if patches is None else patches
     train_side = _training_groups(groups, classes, quotas, generator)[groups]
     if method == "blocks":
         for index in np.argsort(class_sizes, kind="stable"):

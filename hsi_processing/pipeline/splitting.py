@@ -42,7 +42,7 @@ class SplitSides:
 
 def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> SplitSides:
     """Splits the labels that lie on an input's valid pixels."""
-    examples = read_examples(source.scene.through(_leading_components(source)), labels)
+    examples = read_examples(source.scene.through(leading_components(source)), labels)
     labels = examples.targets
     coordinates = examples.coordinates
     method = _method(rule, coordinates, labels.classes)
@@ -70,15 +70,7 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
                 "would only test other parts of the same patches"
             )
         raise HsiError(f"No pixel is left for testing: {remedy}.")
-    units = {
-        "blocks": f"blocks of {block_size} pixels",
-        "polygons": "whole polygons",
-        "regions": "separate regions",
-        "random": "random pixels",
-    }
-    description = units[method]
-    if buffer:
-        description += f", with a buffer of {buffer:g} pixels"
+    description = describe_split(method, block_size, buffer)
     log.info("Split by %s.", description)
     is_shared = np.isin(patches, np.intersect1d(patches[split.train], patches[split.test]))
     if method == "regions":  # where a patch is a whole class, it is no field that could be shared
@@ -100,6 +92,16 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
     return sides
 
 
+def describe_split(method: str, block_size: int, buffer: float) -> str:
+    units = {
+        "blocks": f"blocks of {block_size} pixels",
+        "polygons": "whole polygons",
+        "regions": "separate regions",
+        "random": "random pixels",
+    }
+    return f"{units[method]}, with a buffer of {buffer:g} pixels" if buffer else units[method]
+
+
 def _method(rule: SplitRule, coordinates: Indices, classes: Indices) -> str:
     if rule.method != "auto":
         return rule.method
@@ -108,7 +110,7 @@ def _method(rule: SplitRule, coordinates: Indices, classes: Indices) -> str:
     return "regions" if is_wall_to_wall(coordinates, classes) else "polygons"
 
 
-def _leading_components(source: Input) -> Projection:
+def leading_components(source: Input) -> Projection:
     n_components = min(source.cube.n_features, LIKENESS_COMPONENTS)
     projection, _ = fit_pca(Moments.of(source.cube.sample.pixels), n_components, standardize=True)
     return projection

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from typing_extensions import Unpack
 
+from ..core.errors import NotClasses
+from ..core.runtime import log
 from ..declaring import kinds
 from ..declaring.common import (
     ASSESS,
@@ -28,14 +30,17 @@ from ..declaring.types import PENDING
 from ..io.class_map import write_labels
 from ..io.in_memory import Raster
 from ..io.labels import LabelSource
+from ..io.plots import read_plots
 from ..io.tags import Tags
 from ..io.training import TrainingRecord
+from ..io.value_rasters import write_plots
 from ..pipeline.call import step
 from ..pipeline.inputs import open_input
+from ..pipeline.plot_splitting import split_plots
 from ..pipeline.provenance import stamped
 from ..pipeline.splitting import SplitRule, split_input
 
-SIDE_HELP = "On the cube's grid, with the class names."
+SIDE_HELP = "On the cube's grid, with the class names, or a band for each quantity."
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,8 @@ def split_labels(
     """Divides labels into training and test pixels.
 
     By default a patch is never on both sides, because its pixels are so alike that they would
-    flatter any map. A class with one patch goes to training, and stays untested.
+    flatter any map. A class with one patch goes to training, and stays untested. Measurements are
+    split too, by whole plots.
 
     Examples
     --------
@@ -79,8 +85,20 @@ def split_labels(
     """
     source = open_input(input, mask, bands)
     grid = source.cube.grid
-    known = LabelSource(labels, **label_options).read(grid)
+    label_source = LabelSource(labels, **label_options)
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
+    try:
+        known = label_source.read(grid)
+    except NotClasses:
+        if label_source.numbers_are_classes:
+            raise
+        log.info("The labels are measurements, and are split as plots.")
+        plots = split_plots(source, read_plots(label_source, grid).plots, rule, seed)
+        tags = stamped(Tags(scene=source.cube.identity, has_quantities=True))
+        for path, side in ((train, plots.train), (test, plots.test)):
+            if path:
+                write_plots(Path(path), grid, side, tags)
+        return SplitLabels(len(plots.train.pixels), len(plots.test.pixels), untested="")
     sides = split_input(source, known, rule, seed)
     shared = TrainingRecord(grid, sides.shared, source.cube.identity)
     tags = Tags(scene=source.cube.identity, shared=shared.to_text(), has_text_classes=known.is_text)
