@@ -8,13 +8,14 @@ import numpy as np
 from ..assessment import design_based
 from ..assessment.confusion import Confusion, ratio
 from ..assessment.intervals import spatial_scores
+from ..core.errors import NotClasses
 from ..core.patches import find_patches, is_wall_to_wall
 from ..core.runtime import log, phase
 from ..core.targets import Labels, coordinates_of
 from ..io.class_mapping import ClassMapping
 from ..io.labels import LabelSource
 from ..io.overlay import Overlay
-from ..io.reference import read_reference
+from ..io.reference import Reference, read_reference
 from ..reports import headlines
 from ..reports.assessment import Assessment
 from ..reports.headlines import Completeness, counted
@@ -105,9 +106,24 @@ class Findings:
         return notes
 
 
+def class_reference(
+    raster: Overlay, source: LabelSource, match: str, sampling: str
+) -> Reference | None:
+    """None where the map is one of quantities."""
+    if raster.tags.has_quantities or match == "values":
+        return None
+    try:
+        return read_reference(source, raster.grid, use_design=sampling != "none")
+    except NotClasses:
+        if raster.has_own_legend or source.numbers_are_classes:
+            raise
+        return None
+
+
 def assess(
     raster: Overlay,
     source: LabelSource,
+    reference: Reference,
     *,
     match: str,
     mapping: ClassMapping | None,
@@ -115,7 +131,6 @@ def assess(
     training: Any,
     include_training: bool,
 ) -> Findings:
-    reference = read_reference(source, raster.grid, use_design=sampling != "none")
     labels, merged = reference.labels, ""
     if raster.tags.merged and not mapping:
         labels, merged = merged_alike(labels, raster)

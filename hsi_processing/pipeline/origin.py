@@ -40,10 +40,9 @@ class Declared:
 
 def read_declared(training: Any, raster: Overlay, like: LabelSource) -> Declared:
     """Labels are read `like` the reference: from the same field."""
-    is_path = isinstance(training, str | Path)
-    title = Path(training).name if is_path else "TRAINING"
+    title = title_of_training(training)
     scene = Tags(scene=raster.tags.scene)
-    if isinstance(training, Model) or (is_path and _is_model(Path(training))):
+    if is_model(training):
         model = load_model(training)
         if not model.legend:
             raise HsiError(
@@ -60,7 +59,14 @@ def read_declared(training: Any, raster: Overlay, like: LabelSource) -> Declared
     )
 
 
-def _is_model(path: Path) -> bool:
+def title_of_training(training: Any) -> str:
+    return Path(training).name if isinstance(training, str | Path) else "TRAINING"
+
+
+def is_model(training: Any) -> bool:
+    if not isinstance(training, str | Path):
+        return isinstance(training, Model)
+    path = Path(training)
     if path.suffix == ".hsimodel":
         return True
     if not zipfile.is_zipfile(path):

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from typing_extensions import Unpack
 
 from ..assessment.matching import partition_agreement
+from ..assessment.value_errors import pooled
 from ..core.arrays import Indices
 from ..core.runtime import log
 from ..declaring import kinds
@@ -16,17 +17,19 @@ from ..declaring.common import (
     CSV_FILTER,
     LabelOptions,
     MainReportOutput,
-    MapInput,
     OutputPath,
     ReferenceInput,
     UnusedScheduler,
 )
-from ..io.class_map import open_map
+from ..declaring.types import RasterSource
+from ..io.class_map import require_one_band
 from ..io.labels import LabelSource
-from ..pipeline.assessing import Findings, assess
+from ..io.overlay import Overlay
+from ..pipeline.assessing import Findings, assess, class_reference
 from ..pipeline.call import step
 from ..pipeline.provenance import write_report
 from ..pipeline.scoring import Mapping, TrainingInput
+from ..pipeline.value_assessing import ValueFindings, assess_values, require_no_class_options
 from ..reports.assessment import class_columns, write_classes, write_matrix
 from ..reports.page import Report
 from ..reports.thumbnail import thumbnail_of_pixels
@@ -36,6 +39,7 @@ MATCHES = {
     "none": "By name or id",
     "onetoone": "Clusters, one to one",
     "majority": "Clusters, each to its commonest class",
+    "values": "Quantities, and no classes",
 }
 SAMPLINGS = {
     "none": "Not a probability sample",
@@ -59,7 +63,7 @@ class Accuracy:
     outside: Annotated[int, "Reference pixels outside the map"]
     blank: Annotated[int, "Points of a sample that have no class"]
     scored_share: Annotated[float, "Share of the reference that was scored, training pixels aside"]
-    patches: Annotated[int, "Patches scored"]
+    patches: Annotated[int, "Patches or plots scored"]
     overlap: Annotated[str, "How well training pixels are known: known, declared or unknown"]
     shared_share: Annotated[float, "Share of the scored pixels in patches with training pixels"]
     oa_new_patches: Annotated[float, "Overall accuracy on the other patches"]
@@ -71,6 +75,10 @@ class Accuracy:
         dict[str, list[Any]],
         "The columns of CLASSES, in the matrix's order, as `pandas.DataFrame` takes them",
     ]
+    rmse: Annotated[float | None, "Of quantities: the root mean square error, over all"] = None
+    mae: Annotated[float | None, "Of quantities: the mean absolute error"] = None
+    bias: Annotated[float | None, "Of quantities: the mean of mapped less measured"] = None
+    r2: Annotated[float | None, "Of quantities: R², or its mean"] = None
     report: Path | None = None
     matrix: Path | None = None
     classes: Path | None = None
@@ -79,10 +87,12 @@ class Accuracy:
 @step(
     title="Assess accuracy",
     group=ASSESS,
-    tags="confusion matrix, kappa, validation, area estimation, olofsson",
+    tags="confusion matrix, kappa, validation, area estimation, olofsson, rmse",
 )
 def accuracy(
-    input: MapInput,
+    input: Annotated[
+        RasterSource, kinds.ClassMap("Map", "Any raster of class ids, or a band for each quantity.")
+    ],
     labels: ReferenceInput,
     *,
     match: Annotated[
@@ -128,14 +138,14 @@ def accuracy(
         OutputPath,
         kinds.FileOutput(
             "Figures by class",
-            "Accuracies, F1, IoU and areas, with their intervals.",
+            "Accuracies, F1, IoU and areas, or each quantity's errors, with their intervals.",
             filter=CSV_FILTER,
             optional=True,
         ),
     ] = None,
     **label_options: Unpack[LabelOptions],
 ) -> Accuracy:
-    """Scores any class map against reference labels.
+    """Scores any map of classes or quantities against reference labels.
 
     Pixels that its model was trained on are left out, and the intervals allow for neighbouring
     pixels erring together. From a probability sample it scores the whole map, and
@@ -147,15 +157,36 @@ def accuracy(
     >>> scores.oa_low <= scores.oa <= scores.oa_high
     True
     """
+    raster = Overlay(input)
+    source = LabelSource(labels, **label_options)
+    reference = class_reference(raster, source, match, sampling)
+    if reference is None:
+        require_no_class_options(match, sampling, matrix)
+        of_values = assess_values(
+            raster,
+            source,
+            match=match,
+            mapping=mapping,
+            training=training,
+            include_training=include_training,
+        )
+        return _value_results(of_values, report, classes)
     found = assess(
-        open_map(input),
-        LabelSource(labels, **label_options),
+        require_one_band(raster),
+        source,
+        reference,
         match=match,
         mapping=mapping,
         sampling=sampling,
         training=training,
         include_training=include_training,
     )
+    return _class_results(found, report, matrix, classes)
+
+
+def _class_results(
+    found: Findings, report: OutputPath, matrix: OutputPath, classes: OutputPath
+) -> Accuracy:
     assessment = found.assessment
     scores = assessment.scores
     for note in found.notes:
@@ -194,6 +225,36 @@ def accuracy(
         untested=", ".join(found.untested),
         confusion_matrix=assessment.counts,
         class_table=class_columns(assessment),
+    )
+
+
+def _value_results(found: ValueFindings, report: OutputPath, table: OutputPath) -> Accuracy:
+    for note in found.notes:
+        log.info("%s", note)
+    say = log.warning if found.qualifications else log.info
+    say("%s", found.headline)
+    scores = found.scores
+    if table:
+        scores.write_table(Path(table))
+    if report:
+        from ..reports.quantities import scores_report
+
+        write_report(report, scores_report("Accuracy", found.headline, scores, found.notes))
+    of_classes = ("oa", "aa", "kappa", "oa_low", "oa_high", "shared_share", "oa_new_patches")
+    return Accuracy(
+        headline=found.headline,
+        pixels=found.n_pixels,
+        patches=scores.n_plots,
+        scored_share=found.scored_share,
+        excluded=found.n_excluded,
+        unmapped=found.n_unmapped,
+        outside=found.n_outside,
+        blank=found.n_blank,
+        overlap=found.overlap,
+        untested=", ".join(scores.unscored),
+        confusion_matrix=np.empty((0, 0), np.int64),
+        class_table=scores.columns,
+        **cast(Any, dict.fromkeys(of_classes, np.nan) | pooled(scores.errors)),
     )
 
 
