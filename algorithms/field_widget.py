@@ -19,11 +19,27 @@ class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
     # Not `createWidget`: on its way back through C++, a widget made in Python gets a second
     # Python object, and QGIS crashes when it is destroyed.
     def createWrappedWidget(self, context: Any) -> QComboBox:
+        self._listed = ""  # the text before the last pick
         self._box = QComboBox()
         self._box.setEditable(True)
         self._box.setToolTip(self.parameterDefinition().toolTip())
         self._box.currentTextChanged.connect(self._changed)
+        if self.parameterDefinition().metadata().get("several"):
+            self._box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+            self._box.lineEdit().textEdited.connect(self._typed)
+            self._box.activated.connect(self._picked)
         return self._box
+
+    def _typed(self, text: str) -> None:
+        self._listed = text
+
+    def _picked(self, index: int) -> None:
+        """Adds a field to those that are listed, or takes it off again."""
+        names = [name.strip() for name in self._listed.split(";") if name.strip()]
+        picked = self._box.itemText(index)
+        names = [name for name in names if name != picked] if picked in names else [*names, picked]
+        self._listed = "; ".join(names)
+        self._box.setEditText(self._listed)
 
     def wrappedWidget(self) -> QComboBox:
         return self._box
@@ -32,7 +48,8 @@ class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
         self.widgetValueHasChanged.emit(self)
 
     def setWidgetValue(self, value: Any, context: Any) -> None:
-        self._box.setCurrentText(value if isinstance(value, str) else "")
+        self._listed = value if isinstance(value, str) else ""
+        self._box.setCurrentText(self._listed)
 
     def widgetValue(self) -> str | None:
         return self._box.currentText() or None
@@ -51,9 +68,8 @@ class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
         names, chosen = [name for name in fields if name not in NO_CLASSES], self._box.currentText()
         self._box.clear()
         self._box.addItems(names)
-        self._box.setCurrentText(
-            chosen if chosen in fields else names[0] if len(names) == 1 else ""
-        )
+        is_kept = all(name.strip() in fields for name in chosen.split(";"))
+        self.setWidgetValue(chosen if is_kept else names[0] if len(names) == 1 else "", context)
 
 
 class Factory:

@@ -92,9 +92,11 @@ class Polygons(Raster):
         )
 
 
-class Labels(Mask):
+class Plots(Mask):
     layer_types = [*Mask.layer_types, SOURCE.TypeVectorPoint]
 
+
+class Labels(Plots):
     def value(self, request: Request) -> Any:
         given = request.values[self.name]
         layer = _layer_of(given, request) or _styled_file(str(given))

@@ -95,6 +95,17 @@ class Field(Text):
         return definition
 
 
+class Fields(Text):
+    def create(self) -> Any:
+        definition = super().create()
+        definition.setMetadata({**FIELD_WIDGET, "several": True})
+        return definition
+
+    def value(self, request: Request) -> Any:
+        given = request.values[self.name]
+        return given if isinstance(given, list) else super().value(request)
+
+
 class Switch(Parameter):
     def create(self) -> Any:
         return core.QgsProcessingParameterBoolean(self.name, self.label)

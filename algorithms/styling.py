@@ -10,10 +10,11 @@ from qgis import core
 from qgis.PyQt.QtGui import QColor
 
 from ..hsi_processing.core.display import COMPONENT_NAMES, colour_bands
-from ..hsi_processing.io.tags import read_legend
+from ..hsi_processing.io.tags import Tags, read_legend
 
 STRETCH = 0.02, 0.98
 STRETCH_SAMPLE = 100_000
+MAX_LAYERS = 12  # of one raster of quantities
 _alive: list[Styler] = []  # QGIS owns these, but Python must not collect their Python halves
 
 
@@ -21,6 +22,7 @@ class Styler(core.QgsProcessingLayerPostProcessorInterface):
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         if isinstance(layer, core.QgsRasterLayer) and layer.isValid():
             style(layer)
+            _add_other_quantities(layer, context.project())
         elif isinstance(layer, core.QgsVectorLayer):
             layer.loadDefaultStyle()  # Processing loads layers without it
 
@@ -47,7 +49,7 @@ def style(layer: Any) -> None:
     elif dataset.GetRasterBand(dataset.RasterCount).GetColorInterpretation() == gdal.GCI_AlphaBand:
         renderer = colour_renderer(provider, [1, 2, 3], [(0, 255)] * 3)  # it is stretched already
         renderer.setAlphaBand(dataset.RasterCount)
-    elif len(good) == 1:
+    elif len(good) == 1 or _has_quantities(dataset):
         is_share = dataset.GetRasterBand(1).GetDescription() == "Confidence"
         renderer = _ramp(provider, good[0], (0, 1) if is_share else _limits(provider, good[0]))
     else:
@@ -57,6 +59,25 @@ def style(layer: Any) -> None:
         renderer = colour_renderer(provider, bands, [_limits(provider, band) for band in bands])
     layer.setRenderer(renderer)
     layer.triggerRepaint()
+
+
+def _has_quantities(dataset: Any) -> bool:
+    return Tags.from_gdal(dataset.GetMetadata()).has_quantities
+
+
+def _add_other_quantities(layer: Any, project: Any) -> None:
+    """A layer shows one quantity, so each further band gets a layer of its own."""
+    dataset = gdal.Open(layer.source())
+    if not (project and dataset.RasterCount > 1 and _has_quantities(dataset)):
+        return
+    title = layer.name()
+    for band in range(1, min(dataset.RasterCount, MAX_LAYERS) + 1):
+        shown = layer if band == 1 else layer.clone()
+        shown.setName(f"{title}: {dataset.GetRasterBand(band).GetDescription()}")
+        if band > 1:
+            provider = shown.dataProvider()
+            shown.setRenderer(_ramp(provider, band, _limits(provider, band)))
+            project.addMapLayer(shown)
 
 
 def colour_renderer(provider: Any, bands: Sequence[int], limits: Sequence[Sequence[float]]) -> Any:

@@ -90,6 +90,30 @@ def test_polygons_open_in_the_maps_colours_and_chain(run, sample):
     assert run("hsi:vectorize", INPUT=mapped, PARCELS=selected, OUTPUT="p.gpkg")["POLYGONS"] == 2
 
 
+def test_each_quantity_loads_as_a_layer_with_its_own_ramp(run):
+    plots = corners(1, 2, 3, 4).sample_points(5, rng=0).explode().to_frame("geometry")
+    plots.assign(n=np.linspace(1, 2, 20), c=np.linspace(900, 500, 20)).to_file("plots.gpkg")
+    cube = write("cube.tif", quadrants()[0])
+    run("hsi:regress", load=True, INPUT=cube, LABELS="plots.gpkg", FIELD="n; c", OUTPUT=TEMPORARY)
+    nitrogen, carbon = (named(f"Quantities: {name}").renderer() for name in "nc")
+    assert (nitrogen.usesBands(), carbon.usesBands()) == ([1], [2])
+    assert nitrogen.classificationMax() < 3 < 400 < carbon.classificationMin()
+
+
+def test_picking_fields_lists_them(qgis):
+    from hsi_toolbox.algorithms.field_widget import FieldWidget
+    from qgis.gui import QgsProcessingGui
+
+    field = qgis.processingRegistry().algorithmById("hsi:regress").parameterDefinition("FIELD")
+    widget = FieldWidget(field, QgsProcessingGui.WidgetType.Standard)
+    box = widget.createWrappedWidget(None)
+    box.addItems(["n", "c", "p"])
+    for index in (0, 2, 1, 2):
+        box.setCurrentIndex(index)
+        box.activated.emit(index)
+    assert widget.widgetValue() == "n; c"
+
+
 def test_a_temporary_result_is_named_after_the_users_layer(run, sample):
     cube = add(core.QgsRasterLayer(str(sample[0]), "Flight 7"))
     features = run("hsi:pca", INPUT=cube, OUTPUT=TEMPORARY)["OUTPUT"]

@@ -58,7 +58,7 @@ def test_everything_has_help_and_the_reference_is_current(qgis):
     from tools.reference import reference
 
     algorithms = core.QgsApplication.processingRegistry().providerById("hsi").algorithms()
-    assert len(algorithms) == 45
+    assert len(algorithms) == 46
     for algorithm in algorithms:
         assert algorithm.shortHelpString()
         if isinstance(algorithm, core.QgsProcessingModelAlgorithm):
