@@ -65,6 +65,20 @@ def class_map(side: int) -> Path:
     return path
 
 
+def plots(count: int, height: int = 1000) -> Path:
+    """A raster with a made-up quantity at `count` random pixels: a vegetation index, with noise."""
+    red, infrared = (read(scene(height=height), band).astype(np.float32) for band in (29, 45))
+    generator = np.random.default_rng(0)
+    values = np.full(red.shape, np.nan, np.float32)
+    chosen = generator.choice(values.size, count, replace=False)
+    values.flat[chosen] = (infrared / red).flat[chosen] + generator.normal(0, 0.05, count)
+    path = FOLDER / f"plots_{count}_{height}.tif"
+    profile = {"dtype": "float32", "nodata": np.nan, "compress": "deflate", **GRID}
+    with rasterio.open(path, "w", "GTiff", WIDTH, height, 1, **profile) as dataset:
+        dataset.write(values, 1)
+    return path
+
+
 def labels(count: int | None = None, height: int = 1000) -> Path:
     """`count` of the scene's labelled pixels, drawn at random, or all of them."""
     classes = read(indian_pines()[1], 1)[np.ix_(_mirrored(height), _mirrored(WIDTH))]

@@ -114,6 +114,15 @@ def forest(cube: str, output: str, labels: str) -> None:
     )
 
 
+def regress(cube: str, output: str, plots: str) -> None:
+    from sklearn.ensemble import RandomForestRegressor
+
+    (x, grid), values = load(cube), load(plots)[0][:, 0]
+    known = np.isfinite(values)
+    model = RandomForestRegressor(100, n_jobs=-1, random_state=0).fit(x[known], values[known])
+    save(output, model.predict(x).astype(np.float32), grid)
+
+
 def tsne(cube: str, output: str) -> None:
     import openTSNE
 

@@ -1,4 +1,4 @@
-"""The accuracy of hsi:classify, hsi:reviewlabels, hsi:cluster and hsi:unmix.
+"""The accuracy of hsi:classify, hsi:reviewlabels, hsi:cluster, hsi:unmix and hsi:regress.
 
 Indian Pines comes from the tensorly package. DATA is a folder with further scenes, each a folder
 with cube.tif and labels.tif. A scene may have fixed splits, one a band, in which 1 is training and
@@ -9,7 +9,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from . import classifier_quality, cluster_quality, label_quality, material_quality
+from . import classifier_quality, cluster_quality, label_quality, material_quality, quantity_quality
 from .scenes import indian_pines
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "review": label_quality.review,
     "clusters": cluster_quality.main,
     "materials": material_quality.main,
+    "quantities": quantity_quality.main,
 }
 
 

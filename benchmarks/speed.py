@@ -15,7 +15,7 @@ from hsi_processing.pipeline.models import load_model
 from tools.headless import QgisProcess, profile_variables
 
 from . import scaling
-from .large_scenes import FOLDER, LAYOUTS, class_map, labels, scene
+from .large_scenes import FOLDER, LAYOUTS, class_map, labels, plots, scene
 from .scenes import indian_pines, print_row, print_table, read
 from .timing import Run, peer_call, python_call, timed
 
@@ -39,10 +39,8 @@ def largest_difference(*_: Any) -> str:
 
 
 def correlation(*_: Any) -> str:
-    return (
-        "first component: r = "
-        f"{abs(np.corrcoef(read(OURS, 1).ravel(), read(THEIRS, 1).ravel())[0, 1]):.3f}"
-    )
+    ours, theirs = (read(path, 1).ravel() for path in (OURS, THEIRS))
+    return f"first band: r = {abs(np.corrcoef(ours, theirs)[0, 1]):.3f}"
 
 
 def agreement(*_: Any) -> str:
@@ -219,6 +217,19 @@ def materials() -> Iterator[Case]:
     yield Case("smoothing", "filter_spectra", files | {"method": "smooth"}, peer)
 
 
+def quantities() -> Iterator[Case]:
+    files = {"input": scene(), "output": OURS}
+    for count in (100, 1000):
+        given = files | {"labels": plots(count)}
+        peer = ["regress", scene(), THEIRS, given["labels"]]
+        yield Case(f"regress, {count:,} plots", "regress", given, peer, correlation)
+    given = files | {"labels": plots(100)}
+    for method in ("pls", "forest"):
+        yield Case(f"regress, {method}", "regress", given | {"method": method})
+    extras = {"uncertainty": THEIRS, "report": FOLDER / "report.html"}
+    yield Case("regress, with uncertainty and report", "regress", given | extras)
+
+
 def cases(part: str) -> Iterator[Case]:
     if part == "passes":
         yield from passes(
@@ -232,6 +243,8 @@ def cases(part: str) -> Iterator[Case]:
         yield from learning()
     elif part == "materials":
         yield from materials()
+    elif part == "quantities":
+        yield from quantities()
     elif part == "finishing":
         yield from finishing()
     else:  # the scripts would need over 24 GB
@@ -273,7 +286,16 @@ def measure(case: Case, profile: dict[str, str], repeats: int) -> list[str]:
 
 
 def main() -> None:
-    everything = ["passes", "layouts", "learning", "finishing", "materials", "large", "dask"]
+    everything = [
+        "passes",
+        "layouts",
+        "learning",
+        "finishing",
+        "materials",
+        "quantities",
+        "large",
+        "dask",
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts", nargs="*", default=everything, help=f"any of {', '.join(everything)}"

@@ -7,11 +7,11 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-# These pin OpenBLAS to slow kernels on some build machines.
+# On some build machines, these pin OpenBLAS to slow kernels, and make every start compile anew.
 ENVIRONMENT = {
     name: value
     for name, value in os.environ.items()
-    if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
 }
 PATIENT = 8  # seconds; anything slower is run only once
 # Run from a small process, because a child's peak memory starts at that of its parent.
