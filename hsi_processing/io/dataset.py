@@ -66,11 +66,14 @@ def open_raster(source: Any) -> rasterio.DatasetReader:
 
 
 def _only_cube(container: str, names: list[str]) -> rasterio.DatasetReader:
-    parts = [rasterio.open(name) for name in names]
-    cubes = [part for part in parts if part.count > 1]
+    def is_cube(name: str) -> bool:
+        with rasterio.open(name) as part:
+            return bool(part.count > 1)
+
+    cubes = list(filter(is_cube, names))
     if len(cubes) == 1:
-        return cubes[0]
-    examples = [cube.name for cube in cubes] or names or ["a raster"]
+        return rasterio.open(cubes[0])
+    examples = cubes or names or ["a raster"]
     raise HsiError(
         f"{Path(container).name} holds {len(names)} datasets: name one, such as {examples[0]}."
     )

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import rasterio
@@ -43,6 +45,16 @@ class Handles:
         self.name = name
         self.direct = direct  # whether reads bypass GDAL's block cache
         self._idle: list[DatasetReader] = []
+        self._is_closed = False
+        if (of_run := _of_run.get(None)) is not None:
+            of_run.add(self)
+
+    def close(self) -> None:
+        """Any that are still lent are closed when they come back."""
+        self._is_closed = True
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Open datasets cannot be pickled: a Dask worker opens its own."""
@@ -60,7 +72,27 @@ class Handles:
                 yield dataset
         except RasterioIOError as error:
             raise unreadable(self.name, error) from None
-        self._idle.append(dataset)
+        finally:
+            if dataset:
+                self._idle.append(dataset)
+            if self._is_closed:
+                self.close()
+
+
+_of_run: ContextVar[WeakSet[Handles]] = ContextVar("handles")
+
+
+@contextmanager
+def closing_rasters() -> Iterator[None]:
+    """An error's traceback would keep them open, and Windows cannot replace an open file."""
+    of_run: WeakSet[Handles] = WeakSet()
+    token = _of_run.set(of_run)
+    try:
+        yield
+    finally:
+        _of_run.reset(token)
+        for handles in of_run:
+            handles.close()
 
 
 class Reader:

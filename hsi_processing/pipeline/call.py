@@ -14,6 +14,7 @@ from ..declaring.kinds import ClassMap, Labels, Mask, Output, VectorOutput
 from ..io.importing.opening import as_readable
 from ..io.in_memory import is_array, read_raster, write_array
 from ..io.libraries.reading import is_library_file
+from ..io.reader import closing_rasters
 from ..io.staging import scratch_folder, staged
 from .failures import plain_errors
 from .provenance import Call, recording
@@ -78,7 +79,8 @@ def execute(call: Call) -> Any:
         inputs = [call.arguments[name] for name in declaration.inputs]
         drafts = stack.enter_context(staged(paths, [*inputs, *call.originals.values()]))
         scratch = _scratch_files(call, stack)
-        result = declaration.function(**{**call.arguments, **scratch, **drafts})
+        with closing_rasters():
+            result = declaration.function(**{**call.arguments, **scratch, **drafts})
         returned = {name: _read(scratch[name], declaration.outputs[name]) for name in call.returned}
     return dataclasses.replace(result, **paths, **returned)
 

@@ -1,7 +1,6 @@
 """Outputs appear whole or not at all."""
 
 import itertools
-import resource
 import shutil
 import subprocess
 import sys
@@ -23,6 +22,7 @@ def files():
     return sorted(path.name for path in Path().iterdir())
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a user may not make links there")
 def test_an_input_is_never_overwritten():
     write("cube.tif", quadrants()[0])
     hsi.mosaic(["cube.tif"], "all.vrt")
@@ -52,6 +52,7 @@ def test_an_unwritable_output_fails_before_the_work():
 )
 def test_a_full_disk_keeps_the_earlier_file(sample, step, room):
     Path("out.tif").write_text("earlier")
+    resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
@@ -86,6 +87,8 @@ def test_overwriting_leaves_no_stale_side_files(sample):
 
 def test_odd_paths_and_two_runs_at_once(sample):
     names = ['Forêt d\'été/a "b" [1] & 森.tif', "-x $HOME; y.tif"]
+    if sys.platform == "win32":  # which allows no quotation mark
+        names[0] = names[0].replace('"', "")
     with ThreadPoolExecutor() as pool:
         outputs = list(pool.map(lambda name: hsi.pca(sample[0], name).output, names))
     np.testing.assert_allclose(
@@ -105,6 +108,7 @@ def contents():
     return {path.name: path.read_bytes() for path in Path().iterdir() if path.is_file()}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="GDAL's wheels have no gdalbuildvrt")
 def test_a_tile_behind_any_depth_of_vrts_is_never_overwritten():
     write("a.tif", quadrants()[0])
     write("b.tif", quadrants()[0], transform=UTM["transform"] * Affine.translation(24.5, 0))
