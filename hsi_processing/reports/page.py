@@ -1,6 +1,7 @@
 """The one design of all reports: a headline, scores, pictures, tables, and how to run it again."""
 
 import csv
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -58,8 +59,11 @@ def write_page(path: Path, report: Report, parameters: dict[str, Any], command: 
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([_cell(value) for value in row] for row in [header, *rows])
+    table = io.StringIO()
+    csv.writer(table).writerows([_cell(value) for value in row] for row in [header, *rows])
+    text = table.getvalue()
+    # Excel shows accents only after a byte order mark. Plain tables spare scripts that mark.
+    path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 
 
 def _cell(value: Any) -> Any:
