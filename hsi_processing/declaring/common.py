@@ -70,7 +70,7 @@ Device = Annotated[
     str,
     kinds.Choice(
         "Device for the CNN",
-        "Automatic takes a GPU where torch finds one.",
+        "Automatic takes a GPU if a small trial works on it.",
         choices=DEVICES,
         advanced=True,
     ),

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ import hsi_processing as hsi
 from hsi_processing.learning.cnn.gpu import TorchCnn
 from hsi_processing.learning.cnn.layers import forward
 from hsi_processing.learning.cnn.layout import Layout
+from hsi_processing.pipeline import devices
 from hsi_processing.pipeline.models import load_model
 
 
@@ -112,6 +114,32 @@ def test_a_gpu_agrees_with_the_cpu(sample):
     for device in ("cpu", "cuda"):
         hsi.predict(sample[0], "m.hsimodel", probabilities=f"{device}.tif", device=device)
     np.testing.assert_allclose(read("cpu.tif"), read("cuda.tif"), atol=1e-3)
+
+
+def test_a_gpu_that_cannot_compute_is_passed_over(monkeypatch, caplog):
+    def has_no_kernels(*_, **__):
+        raise RuntimeError("no kernel image is available")
+
+    monkeypatch.setattr(devices, "_may_have_gpu", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", has_no_kernels)
+    assert devices.choose_device("auto") == "cpu"
+    assert "no kernel image" in caplog.text
+    with pytest.raises(hsi.HsiError, match="does not work"):
+        devices.choose_device("cuda")
+
+
+def test_apples_gpu_is_called_from_one_thread(monkeypatch):
+    threads = set()
+    monkeypatch.setattr(TorchCnn, "_probabilities", lambda *_: threads.add(threading.get_ident()))
+    network = TorchCnn(None, None, [], "mps")
+    callers = [threading.Thread(target=network.probabilities, args=[None]) for _ in range(4)]
+    for caller in callers:
+        caller.start()
+    for caller in callers:
+        caller.join()
+    network.probabilities(None)
+    assert len(threads) == 1
 
 
 def test_without_torch_or_dask_only_training_and_clusters_refuse(sample):

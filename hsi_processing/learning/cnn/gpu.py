@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ...core.arrays import Pixels
 from ...core.stage import Classifier
+from .device_thread import on_thread_of
 from .layers import forward
 
 
@@ -31,6 +32,9 @@ class TorchCnn(Classifier):
         return [torch.tensor(array, device=self.device) for array in arrays]
 
     def probabilities(self, pixels: Pixels) -> Pixels:
+        return on_thread_of(self.device, lambda: self._probabilities(pixels))
+
+    def _probabilities(self, pixels: Pixels) -> Pixels:
         centre, scale, *weights = self._tensors
         with torch.no_grad():
             inputs = (torch.tensor(pixels, device=self.device) - centre) * scale

@@ -8,6 +8,7 @@ from ...core.stage import Predictor
 from ...core.targets import Examples, Targets
 from ..learner import Fit, Learner
 from ..tasks import Classification, Task, task_of
+from .device_thread import on_thread_of
 from .history import History
 from .network import Cnn, CnnRegressor, Network
 
@@ -33,8 +34,12 @@ class CnnLearner(Learner[CnnFit]):
             f"{is_validation.sum():,}",
         )
         task = task_of(examples.targets)
-        training = Training(task, recipe=self.recipe, device=self.device, seed=self.seed)
-        network, history = training.run(examples.pixels, is_validation, self.epochs)
+
+        def train() -> tuple[Network, History]:
+            training = Training(task, recipe=self.recipe, device=self.device, seed=self.seed)
+            return training.run(examples.pixels, is_validation, self.epochs)
+
+        network, history = on_thread_of(self.device, train)
         log.info("Kept the weights of epoch %d of %d.", history.best_epoch, len(history.epochs))
         return CnnFit(self.features, _predictor(network, task), history)
 
