@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import signal
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +12,28 @@ from qgis.core import QgsProcessingException
 
 from ..hsi_processing.core.protocol import EVENT_PREFIX
 from ..hsi_processing.io.drafts import clear_abandoned
+from .exports import copy_with_gdal
 from .interpreter import engine_command, find_interpreter
-from .layers import copy_with_gdal
 from .parameters import Request
 from .process import run_process
 from .settings import engine_settings
 
+CANCELLED = "Cancelled. Earlier outputs are as they were."
 KILLED = -9  # the status after SIGKILL, which Windows has no name for
 
 
 def run_step(step: str, request: Request, feedback: Any) -> dict[str, Any]:
+    while request.exports:
+        request.exports.pop()(feedback)
+        if feedback.isCanceled():
+            raise QgsProcessingException(CANCELLED)
     outcome = _run_once(step, request, feedback)
     while (source := outcome.get("unopenable")) and _replace_by_copy(source, request, feedback):
         outcome = _run_once(step, request, feedback)
     if "result" in outcome:
         return dict(outcome["result"])
     if feedback.isCanceled():
-        raise QgsProcessingException("Cancelled. Earlier outputs are as they were.")
+        raise QgsProcessingException(CANCELLED)
     if "missing" in outcome:
         raise QgsProcessingException(
             f"The engine's Python lacks the package {outcome['missing']}: run hsi:setup."
@@ -81,8 +87,17 @@ def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
         "settings": engine_settings() | of_layers,
     }
     python, environment = find_interpreter()
-    process = run_process(engine_command(python), environment, feedback, relay, json.dumps(message))
-    if process.returncode:  # a killed engine cannot remove its unfinished files itself
+    command = engine_command(python)
+    try:
+        process = run_process(command, environment, feedback, relay, json.dumps(message))
+    except OSError as error:
+        raise QgsProcessingException(
+            f"{python} could not be started ({error.strerror}): run hsi:setup, or correct the "
+            "provider's Python setting."
+        ) from None
+    # A killed engine cannot remove its unfinished files, nor one on Windows those that are open.
+    if process.returncode:
+        clear_abandoned(Path(tempfile.gettempdir()))
         for output in request.algorithm.destinationParameterDefinitions():
             if path := request.arguments.get(output.name().lower()):
                 clear_abandoned(Path(path).parent)

@@ -9,6 +9,7 @@ from typing import Any
 
 from qgis import core
 
+from .exports import export_features, export_pixels
 from .parameters import File, Parameter, Request, Switch, is_empty
 from .titles import title_and_origin
 
@@ -47,12 +48,16 @@ class Raster(Parameter):
             if not selected and (file := _unplaced_file(layer)):
                 return file
             request.originals[self.name.lower()] = layer.publicSource()
-            return _export_features(layer, selected, request.context)
+            path = core.QgsProcessingUtils.generateTempFilename("features.gpkg")
+            request.exports.append(export_features(layer, selected, path, request.context))
+            return str(path)
         if not isinstance(layer, core.QgsRasterLayer):
             raise core.QgsProcessingException(f"{self.name} must be a raster or vector layer.")
         if layer.providerType() != "gdal":
             request.originals[self.name.lower()] = layer.publicSource()
-            return _export_pixels(layer, request.context)
+            path = core.QgsProcessingUtils.generateTempFilename("raster.tif")
+            request.exports.append(export_pixels(layer, path, request.context))
+            return str(path)
         if nodata := _layer_nodata(layer):
             request.nodata[layer.source()] = nodata
         if layer.crs().isValid() and layer.crs() != layer.dataProvider().crs():
@@ -207,52 +212,3 @@ def _unplaced_file(layer: Any) -> str | None:
     if parts.get("openOptions") or parts.get("layerId"):
         return None
     return f"{parts['path']}|layername={name}" if (name := parts["layerName"]) else parts["path"]
-
-
-def _export_features(layer: Any, selected: bool, context: Any) -> str:
-    """As QGIS has them now: filtered, with unsaved edits, joined fields and the layer's CRS."""
-    path = core.QgsProcessingUtils.generateTempFilename("features.gpkg")
-    choices = core.QgsVectorFileWriter.SaveVectorOptions()
-    choices.driverName, choices.onlySelectedFeatures = "GPKG", selected
-    # Under another name, because a layer's own field called fid need not be unique.
-    choices.layerOptions = ["FID=hsi_row", "SPATIAL_INDEX=NO"]
-    failed, message, *_ = core.QgsVectorFileWriter.writeAsVectorFormatV3(
-        layer, path, context.transformContext(), choices
-    )
-    if failed != core.QgsVectorFileWriter.WriterError.NoError:
-        raise core.QgsProcessingException(f"The layer {layer.name()} could not be read: {message}")
-    return str(path)
-
-
-def _export_pixels(layer: Any, context: Any) -> str:
-    if not layer.width():
-        raise core.QgsProcessingException(
-            f"{layer.name()} is a map service with no pixel grid: save it as a GeoTIFF."
-        )
-    path, pipe = core.QgsProcessingUtils.generateTempFilename("raster.tif"), core.QgsRasterPipe()
-    pipe.set(layer.dataProvider().clone())
-    grid = layer.width(), layer.height(), layer.extent(), layer.crs()
-    core.QgsRasterFileWriter(path).writeRaster(pipe, *grid, context.transformContext())
-    return str(path)
-
-
-def copy_with_gdal(source: str, feedback: Any) -> str | None:
-    """A GeoTIFF of a raster that only QGIS's own GDAL can open. None if that cannot either."""
-    from osgeo import gdal
-
-    path = core.QgsProcessingUtils.generateTempFilename("raster.tif")
-    gdal.PushErrorHandler("CPLQuietErrorHandler")
-    try:
-        original = gdal.Open(source)
-        copy = original and gdal.Translate(
-            path, original, callback=lambda *_: not feedback.isCanceled()
-        )
-    except RuntimeError:  # GDAL raises or returns None, as whoever used it last has chosen
-        return None
-    finally:
-        gdal.PopErrorHandler()
-    if not copy:
-        return None
-    copy.SetMetadata(original.GetMetadata("ENVI") or {}, "ENVI")
-    copy.FlushCache()
-    return str(path)

@@ -26,6 +26,7 @@ class Request:
     crs: dict[str, str] = field(default_factory=dict)  # assigned to raster layers, by source
     titles: dict[str, str] = field(default_factory=dict)  # of the layers, by source
     origin: str = ""  # the title of the user's own layer behind INPUT
+    exports: list[Any] = field(default_factory=list)  # still to be made; see exports.py
 
     def read(self, kind: str, name: str) -> Any:
         """`parameterAs<kind>`."""
@@ -225,6 +226,10 @@ class _VrtDestination(core.QgsProcessingParameterRasterDestination):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["vrt"]
+
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """What QGIS 4 asks instead."""
+        return [("VRT", "vrt")]
 
     def isSupportedOutputValue(self, value: Any, context: Any) -> tuple[bool, str]:
         return True, ""

@@ -10,9 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from qgis.core import QgsProcessingException
-
 GRACE = 0.3  # seconds for which a cancelled child may tidy up
+LAST_BREATH = 2  # seconds
 
 
 def run_process(
@@ -23,24 +22,19 @@ def run_process(
     request: str = "",
 ) -> subprocess.Popen[bytes]:
     """Returns the finished process. Its standard input stays open for as long as it is wanted."""
-    try:
-        # All three streams are pipes, because QGIS on Windows has none for a child to inherit.
-        process = subprocess.Popen(  # nosec B603: a list of arguments, and no shell
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env=environment | {"PYTHONIOENCODING": "utf-8"},
-            creationflags=subprocess.CREATE_NO_WINDOW if os.name == "nt" else 0,  # type: ignore[attr-defined]
-        )
-    except OSError as error:
-        raise QgsProcessingException(
-            f"{command[0]} could not be started ({error.strerror}): run hsi:setup, or correct the "
-            "provider's Python setting."
-        ) from None
+    # All three streams are pipes, because QGIS on Windows has none for a child to inherit.
+    process = subprocess.Popen(  # nosec B603: a list of arguments, and no shell
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        env=environment | {"PYTHONIOENCODING": "utf-8"},
+        creationflags=subprocess.CREATE_NO_WINDOW if os.name == "nt" else 0,  # type: ignore[attr-defined]
+    )
     stdin: Any = process.stdin
     lines: queue.Queue[bytes | None] = queue.Queue()
-    threading.Thread(target=_pump, args=(process.stdout, lines), daemon=True).start()
+    pump = threading.Thread(target=_pump, args=(process.stdout, lines), daemon=True)
+    pump.start()
     try:
         with suppress(OSError):  # a child that has died already says why in its output
             stdin.write(request.encode() + b"\n")
@@ -60,6 +54,8 @@ def run_process(
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()
+            # On Windows that was only a launcher. Python's files are free once its output ends.
+            pump.join(LAST_BREATH)
     return process
 
 
