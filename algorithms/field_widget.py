@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingUtils, QgsProject, QgsVectorLayer
+from qgis.core import QgsProcessingContext, QgsProcessingUtils, QgsProject
 from qgis.gui import QgsAbstractProcessingParameterWidgetWrapper, QgsGui, QgsProcessingGui
 from qgis.PyQt.QtWidgets import QComboBox
 
-NO_CLASSES = ("fid", "hsi_design")  # fields
+from .field_list import fields_of
 
 
 class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
@@ -64,11 +64,11 @@ class FieldWidget(QgsAbstractProcessingParameterWidgetWrapper):
         context = QgsProcessingContext()
         context.setProject(QgsProject.instance())
         layer = QgsProcessingUtils.mapLayerFromString(str(parent.parameterValue() or ""), context)
-        fields = layer.fields().names() if isinstance(layer, QgsVectorLayer) else []
-        names, chosen = [name for name in fields if name not in NO_CLASSES], self._box.currentText()
+        names = fields_of(layer)
+        chosen = self._box.currentText()
         self._box.clear()
         self._box.addItems(names)
-        is_kept = all(name.strip() in fields for name in chosen.split(";"))
+        is_kept = all(name.strip() in names for name in chosen.split(";"))
         self.setWidgetValue(chosen if is_kept else names[0] if len(names) == 1 else "", context)
 
 

@@ -30,8 +30,10 @@ class Plugin:
         # Only the desktop has an options dialog, and importing Processing slows qgis_process.
         settings.register(QIcon(ICON))
         from .colour_menu import ColourMenu
+        from .field_list import FieldList
 
         self.colour_menu = ColourMenu(self.iface)
+        self.field_list = FieldList(self.provider)
         try:
             find_interpreter()
         except QgsProcessingException:
@@ -44,6 +46,7 @@ class Plugin:
         if self.colour_menu is not None:
             settings.unregister()
             self.colour_menu.remove()
+            self.field_list.remove()
 
     def _offer_setup(self) -> None:
         from qgis.PyQt.QtWidgets import QPushButton
@@ -59,7 +62,7 @@ class Plugin:
         bar.pushWidget(self._offer, Qgis.MessageLevel.Info, 0)
 
     def _open_setup(self) -> None:
-        import processing
+        from qgis import processing
 
         self._dialog = processing.createAlgorithmDialog("hsi:setup")
         self._dialog.show()

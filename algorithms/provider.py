@@ -41,6 +41,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """What QGIS 4 asks instead."""
+        return [("GTiff", "tif"), ("GTiff", "tiff")]
+
     def defaultRasterFileExtension(self) -> str:
         return "tif"
 

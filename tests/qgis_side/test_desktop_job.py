@@ -106,7 +106,7 @@ def test_picking_fields_lists_them(qgis):
 
     field = qgis.processingRegistry().algorithmById("hsi:regress").parameterDefinition("FIELD")
     widget = FieldWidget(field, QgsProcessingGui.WidgetType.Standard)
-    box = widget.createWrappedWidget(None)
+    box = widget.createWrappedWidget(core.QgsProcessingContext())
     box.addItems(["n", "c", "p"])
     for index in (0, 2, 1, 2):
         box.setCurrentIndex(index)

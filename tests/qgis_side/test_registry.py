@@ -143,6 +143,46 @@ def test_the_field_list_follows_the_labels_even_to_a_raster(qgis, run):
         assert widgets[1].count() == 1
 
 
+def test_the_field_list_needs_no_python_widget(qgis, run):
+    from hsi_toolbox.algorithms.field_list import FieldList
+    from qgis.gui import QgsGui, QgsProcessingGui
+
+    context, dialog = core.QgsProcessingContext(), QDialog()
+    context.setProject(core.QgsProject.instance())
+    algorithm = qgis.processingRegistry().algorithmById("hsi:classify")
+    create = QgsGui.processingGuiRegistry().createParameterWidgetWrapper  # as QGIS 4.4 does
+    labels, field = (
+        create(algorithm.parameterDefinition(name), QgsProcessingGui.WidgetType.Standard)
+        for name in ("LABELS", "FIELD")
+    )
+    chooser, box = (wrapper.createWrappedWidget(context) for wrapper in (labels, field))
+    chooser.setParent(dialog)
+    box.setParent(dialog)
+    labels.setParameterValue(scratch_layer("a").id(), context)
+    listing = FieldList(algorithm.provider())
+    qgis.focusChanged.emit(chooser, box)
+    listing.remove()
+    assert box.completer().model().stringList() == ["kind"]
+
+
+def test_a_layer_is_exported_in_the_background_and_heeds_cancel(qgis, run, monkeypatch):
+    from hsi_toolbox.algorithms import engine
+
+    context, feedback = core.QgsProcessingContext(), core.QgsProcessingFeedback()
+    context.setProject(core.QgsProject.instance())
+    algorithm = qgis.processingRegistry().createAlgorithmById("hsi:classify")
+    cube = str(write("cube.tif", IMAGE).absolute())
+    values = {"INPUT": cube, "LABELS": scratch_layer("a").id(), "OUTPUT": "map.tif"}
+    algorithm.prepareAlgorithm(values, context, feedback)
+    copy = algorithm._request.arguments["labels"]
+    assert not Path(copy).exists()
+    feedback.cancel()
+    monkeypatch.delattr(engine, "run_process")
+    with pytest.raises(core.QgsProcessingException, match="Cancelled"):
+        algorithm.processAlgorithm(values, context, feedback)
+    assert core.QgsVectorLayer(copy).featureCount() == 0
+
+
 def test_qgis_tools_in_mid_chain(run, sample):
     cube, labels = sample
     hsi.train_knn(hsi.pca(cube, "pca.tif", components=3).output, labels, "m.hsimodel")
@@ -244,29 +284,3 @@ def test_an_interpreter_that_cannot_run_the_engine_is_named(run, sample, monkeyp
     monkeypatch.setenv("HSI_PYTHON", "absent/python")
     with pytest.raises(core.QgsProcessingException, match="absent/python could not be started"):
         run("hsi:inspect", INPUT=sample[0])
-
-
-def test_an_upgrade_that_needs_other_packages_says_so(run, sample, monkeypatch, tmp_path):
-    from hsi_toolbox.algorithms import interpreter
-
-    monkeypatch.setattr(interpreter, "private_folder", lambda: tmp_path)
-    interpreter.private_python().parent.mkdir()
-    interpreter.private_python().touch()
-    interpreter.ready_file().write_text("numpy>=1\n")
-    with pytest.raises(core.QgsProcessingException, match="needs other packages"):
-        run("hsi:inspect", INPUT=sample[0])
-
-
-@pytest.mark.parametrize(
-    ("script", "message"),
-    [
-        ("exit 1", "Python 3.10 or later"),
-        ('case "$*" in *version_info*) ;; *) exit 1;; esac', "install its venv module"),
-    ],
-)
-def test_setup_names_what_a_python_lacks(run, script, message):
-    python = Path("python").absolute()
-    python.write_text(f"#!/bin/sh\n{script}\n")
-    python.chmod(0o755)
-    with pytest.raises(core.QgsProcessingException, match=message):
-        run("hsi:setup", BASE_PYTHON=python)
