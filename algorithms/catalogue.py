@@ -55,8 +55,8 @@ def _setup(group: str) -> Declaration:
         title="Set up the engine",
         group=group,
         help="Installs the Python packages that HSI Toolbox needs, once.\n\nThey go into a private "
-        "folder in your QGIS profile (about 2 GB with torch), and QGIS's own Python is not "
-        "changed. It is safe to cancel and to run again.",
+        "folder (about 2 GB with torch), and QGIS's own Python is not changed. An earlier set-up "
+        "stays in use until the new one has passed its check, so it is safe to cancel.",
         tags="install, packages, dependencies, pip",
         parameters=[
             Choice(
@@ -83,7 +83,7 @@ def _setup(group: str) -> Declaration:
             File(
                 "BASE_PYTHON",
                 "Python to build on",
-                "Version 3.10 or later. Empty: QGIS's own.",
+                "Version 3.10 to 3.14. Empty: QGIS's own or, if that cannot serve, a fetched one.",
                 optional=True,
                 advanced=True,
                 filter="All files (*)",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +14,9 @@ from qgis.core import QgsApplication, QgsProcessingException
 from . import PLUGIN_FOLDER
 from .settings import setting
 
+POINTER = "environment.txt"  # in the profile, with the path of the environment in use
+READY = "ready.txt"  # in an environment that passed its check, with the requirements that it met
+PROFILE_DIGITS = 6
 MODULES = (
     "rasterio",
     "geopandas",
@@ -35,21 +40,54 @@ QGIS_VARIABLES = (
 )
 
 
+def _profile_folder() -> Path:
+    return Path(QgsApplication.qgisSettingsDirPath()) / "hsi_toolbox"
+
+
+def environments_folder() -> Path:
+    """On Windows, a profile roams, and lies too deep for torch's longest paths."""
+    if chosen := os.environ.get("HSI_ENVIRONMENTS"):
+        return Path(chosen).absolute()
+    return Path(os.environ["LOCALAPPDATA"]) / "hsi" if os.name == "nt" else _profile_folder()
+
+
 def private_folder() -> Path:
-    return Path(QgsApplication.qgisSettingsDirPath()) / "hsi_toolbox" / "environment"
+    """The environment in use. Until 0.3 it had one place, and no pointer."""
+    pointer = _profile_folder() / POINTER
+    return (
+        Path(pointer.read_text("utf-8")) if pointer.exists() else pointer.with_name("environment")
+    )
 
 
-def private_python() -> Path:
-    return private_folder() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+def spare_folder() -> Path:
+    """An environment cannot be moved, so each profile has two places, and uses them in turn."""
+    profile = hashlib.sha256(os.fsencode(_profile_folder())).hexdigest()[:PROFILE_DIGITS]
+    first, second = (environments_folder() / f"{profile}{letter}" for letter in "ab")
+    return second if private_folder() == first else first
 
 
-def ready_file() -> Path:
-    """Written last by the set-up, with the requirements that it met."""
-    return private_folder() / "ready.txt"
+def adopt(folder: Path) -> None:
+    """Makes a finished environment the one in use."""
+    (folder / READY).write_text(_requirements(), "utf-8")
+    _profile_folder().mkdir(parents=True, exist_ok=True)
+    draft = _profile_folder() / f"{POINTER}.new"
+    draft.write_text(str(folder), "utf-8")
+    draft.replace(draft.with_name(POINTER))
 
 
-def requirements() -> str:
+def python_in(folder: Path) -> Path:
+    return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def _requirements() -> str:
     return (PLUGIN_FOLDER / "requirements.txt").read_text("utf-8")
+
+
+def _has_its_base(folder: Path) -> bool:
+    """An upgrade of QGIS may remove the Python that an environment was made from."""
+    settings = (folder / "pyvenv.cfg").read_text("utf-8", errors="replace")
+    homes = re.findall(r"^home = (.*)$", settings, re.MULTILINE)
+    return python_in(folder).is_file() and all(Path(home).is_dir() for home in homes)
 
 
 def qgis_python() -> Path | None:
@@ -67,18 +105,24 @@ def isolated_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in QGIS_VARIABLES}
 
 
+def own_environment() -> dict[str, str]:
+    """For QGIS's Python. With OSGeo4W's PYTHONEXECUTABLE, venv would fill that Python instead."""
+    return {name: value for name, value in os.environ.items() if name != "PYTHONEXECUTABLE"}
+
+
 def find_interpreter() -> tuple[Path, dict[str, str]]:
     """The Python, and the environment variables to start it with."""
     own = qgis_python()
     if chosen := setting("HSI_PYTHON"):
         return Path(chosen), dict(os.environ) if Path(chosen) == own else isolated_environment()
-    if ready_file().is_file() and private_python().is_file():
-        if ready_file().read_text("utf-8") != requirements():
+    folder = private_folder()
+    if (folder / READY).is_file() and _has_its_base(folder):
+        if (folder / READY).read_text("utf-8") != _requirements():
             raise QgsProcessingException(
                 "This version of HSI Toolbox needs other packages than the last: run hsi:setup "
                 "again."
             )
-        return private_python(), isolated_environment()
+        return python_in(folder), isolated_environment()
     if own and sys.version_info[:2] >= (3, 10) and all(map(find_spec, MODULES)):
         return own, dict(os.environ)
     raise QgsProcessingException(

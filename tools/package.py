@@ -1,5 +1,6 @@
 """Builds the ZIP that QGIS's "Install from ZIP" takes."""
 
+import sys
 import zipfile
 from pathlib import Path
 
@@ -10,13 +11,14 @@ FILES = [
     "__init__.py",
     "metadata.txt",
     "requirements.txt",
+    "constraints.txt",
     "icon.svg",
     "LICENSE",
     "README.md",
     "CHANGELOG.md",
 ]
 FOLDERS = ["algorithms", "hsi_processing", "docs"]
-SUFFIXES = {".py", ".json", ".html", ".model3", ".md", ".png"}
+SUFFIXES = {".py", ".json", ".html", ".model3", ".md", ".png", ".txt"}
 
 
 def build(folder: Path) -> Path:
@@ -36,4 +38,4 @@ def build(folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    print(build(ROOT / "dist"))
+    print(build(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "dist"))
