@@ -4,7 +4,7 @@ PYTHON ?= python3
 READY := .conda/.ready
 RUN := tools/run
 
-.PHONY: demo test lint reproduce quality bench zip wheel reference environment
+.PHONY: demo test test-windows pins lint reproduce quality bench zip wheel reference environment
 
 demo: $(READY)
 	$(RUN) python -m tools.demo
@@ -12,7 +12,19 @@ demo: $(READY)
 test: $(READY)
 	OMP_NUM_THREADS=1 $(RUN) pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
+# Needs Debian 12, and root or sudo to install Wine.
+test-windows: $(READY)
+	.ci/check_windows
+
+# Needs uv. Run .ci/run afterwards.
+pins:
+	echo "# The versions that hsi:setup installs. \`make pins\` renews them, and .ci/run tests them." >constraints.txt
+	echo distributed | uv pip compile --quiet --universal --python-version 3.10 --only-binary :all: \
+		--no-annotate --no-header requirements.txt - >>constraints.txt
+
+# Of flake8-qgis, QGS105 wants a global iface, and QGS2 is experimental.
 lint: $(READY)
+	$(RUN) flake8 --select QGS --ignore QGS105,QGS2 __init__.py algorithms
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) lint-imports --no-cache

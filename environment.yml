@@ -48,5 +48,6 @@ dependencies:
   - bandit
   - pip
   - pip:
+      - flake8-qgis
       - import-linter
       - spectral
