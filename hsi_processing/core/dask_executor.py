@@ -1,9 +1,10 @@
 """The same passes over blocks, on the workers of a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -14,6 +15,8 @@ from .version import VERSION
 T = TypeVar("T")
 Item = TypeVar("Item")
 TIMEOUT_SECONDS = 5  # to wait for the scheduler, and for its first worker
+CHECK_SECONDS = 2
+WORKER_PATIENCE = 12  # seconds with no worker; a nanny restarts one sooner
 TASKS_PER_THREAD = 3  # in flight, so that workers stay busy while results travel
 
 
@@ -79,13 +82,56 @@ def on_cluster(client: Any, task: Callable[[Item], T], items: Sequence[Item]) ->
     """The result of `task` for each item, computed on the workers and given in order."""
     # The task holds the model. As the result of a task of its own, it reaches each worker once,
     # and Dask can make it again when the workers that hold it die.
-    shared_task = client.submit(lambda: task, pure=False)
+    with _naming_a_lost_scheduler(client):
+        shared_task = client.submit(lambda: task, pure=False)
 
-    def submit(item: Item) -> Any:
-        return client.submit(_call, shared_task, [item], pure=False)
+        def submit(item: Item) -> _Watched:
+            return _Watched(client, client.submit(_call, shared_task, [item], pure=False))
 
-    n_threads = sum(client.nthreads().values())
-    yield from in_order(submit, items, window=TASKS_PER_THREAD * n_threads)
+        n_threads = max(sum(client.nthreads().values()), 1)
+        yield from in_order(submit, items, window=TASKS_PER_THREAD * n_threads)
+
+
+@contextmanager
+def _naming_a_lost_scheduler(client: Any) -> Iterator[None]:
+    """Its errors are OSErrors among others, which would pass for those of a disk."""
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except Exception as error:
+        is_lost = isinstance(error, CommClosedError | CancelledError) or client.status != "running"
+        if not is_lost:
+            raise
+        raise HsiError(
+            "The Dask scheduler stopped answering: start it again, and repeat the step."
+        ) from error
+
+
+class _Watched(NamedTuple):
+    """A future that does not wait for ever, as Dask's do when no worker is left."""
+
+    client: Any
+    future: Any
+
+    def result(self) -> Any:
+        from distributed import TimeoutError as DaskTimeout
+
+        n_vain_checks = 0
+        while n_vain_checks * CHECK_SECONDS < WORKER_PATIENCE:
+            try:
+                return self.future.result(timeout=CHECK_SECONDS)
+            except DaskTimeout:
+                if self.future.done():  # the task itself has timed out, or has just ended
+                    return self.future.result()
+            n_vain_checks = 0 if self.client.nthreads() else n_vain_checks + 1
+        raise HsiError(
+            "The last Dask worker has died: see its log, start workers again, and repeat the step."
+        )
+
+    def cancel(self) -> None:
+        if self.client.status == "running":
+            self.future.cancel()
 
 
 def _call(task: Callable[[Item], T], item: list[Item]) -> T:

@@ -15,6 +15,7 @@ from rasters import read
 
 import hsi_processing as hsi
 from benchmarks.cluster import local_cluster
+from hsi_processing.core import dask_executor
 
 
 @pytest.fixture(scope="module")
@@ -125,3 +126,22 @@ def test_a_worker_with_another_version(cluster, sample, tmp_path):
         hsi.pca(sample[0], scheduler=cluster.address)
     stranger.kill()
     wait_until(lambda: len(cluster.client.nthreads()) == 2)
+
+
+@pytest.mark.parametrize(
+    ("victim", "message"), [(0, "scheduler stopped"), (-1, "last Dask worker")]
+)
+def test_a_dead_cluster_is_named(sample, monkeypatch, victim, message):
+    monkeypatch.setattr(dask_executor, "WORKER_PATIENCE", 2)
+
+    def kill_midway(done):
+        if done > 0.7:
+            cluster.processes[victim].kill()
+
+    with (
+        local_cluster(1) as cluster,
+        hsi.settings(memory_mb=4, on_progress=kill_midway),
+        pytest.raises(hsi.HsiError, match=message),
+    ):
+        hsi.normalize(sample[0], "out.tif", scheduler=cluster.address)
+    assert not list(Path().glob("*out.tif*"))
