@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import rasterio
 
-BATCH = 512  # pixels
+BATCH, CHUNK = 512, 16_384  # pixels
 
 
 def load(path: str) -> tuple[Any, dict[str, Any]]:
@@ -37,44 +37,53 @@ def labelled(cube: str, labels: str) -> tuple[Any, Any, Any, dict[str, Any]]:
 
 def normalize(cube: str, output: str, method: str) -> None:
     x, grid = load(cube)
+    is_whole = not (x[:100] % 1).any()
     if method == "minmax":
-        from sklearn.preprocessing import minmax_scale
-
-        x = minmax_scale(x, copy=False)
-    elif method == "mean":
-        x = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
-    elif method == "l2":
-        x /= np.linalg.norm(x, axis=0)
-    elif method == "cosine":
-        x /= np.linalg.norm(x, axis=1, keepdims=True)
-    elif method == "median":
-        x = (x - np.median(x, axis=0)) / x.std(axis=0, ddof=1)
-    elif method == "mode":
-        modes = [
-            values[counts.argmax()]
-            for values, counts in (np.unique(band, return_counts=True) for band in x.T)
-        ]
-        x = (x - np.array(modes)) / x.std(axis=0, ddof=1)
-    elif method == "trim":
-        ceiling = np.percentile(x, 95, axis=0).astype(np.float32)
-        x = np.minimum(x, ceiling) / ceiling
-    else:
-        from scipy.stats import rankdata
-
-        for band in x.T:
-            band[:] = rankdata(band, "dense")
+        x -= x.min(axis=0)
         x /= x.max(axis=0)
+    elif method == "mean":
+        for band in x.T:
+            band -= band.mean()
+            band /= band.std(ddof=1)
+    elif method == "l2":
+        x /= np.sqrt([band @ band for band in x.T])
+    elif method == "cosine":
+        x /= np.sqrt(np.einsum("ij,ij->i", x, x))[:, None]
+    else:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda band: _by_counts(band, method, is_whole), x.T))
     save(output, x, grid)
 
 
-def pca(cube: str, output: str) -> None:
-    from sklearn.decomposition import PCA
-    from sklearn.preprocessing import StandardScaler
+def _by_counts(band: Any, method: str, is_whole: bool) -> None:
+    """In place, from how often each value occurs."""
+    if is_whole:
+        low = band.min()
+        places = (band - low).astype(np.intp)
+        counts = np.bincount(places)
+        values = low + np.arange(len(counts), dtype=np.float32)
+    else:
+        values, places, counts = np.unique(band, return_inverse=True, return_counts=True)
+    if method == "rank":
+        ranks = np.cumsum(counts > 0)
+        (ranks / ranks[-1]).astype(np.float32).take(places, out=band, mode="clip")
+    elif method == "trim":
+        ceiling = values[np.searchsorted(counts.cumsum(), 0.95 * len(band))]
+        np.minimum(band, ceiling, out=band)
+        band /= ceiling
+    else:
+        middle = np.searchsorted(counts.cumsum(), len(band) / 2)
+        band -= values[middle if method == "median" else counts.argmax()]
+        band /= band.std(ddof=1)
 
+
+def pca(cube: str, output: str) -> None:
     x, grid = load(cube)
-    save(
-        output, PCA(10, copy=False).fit_transform(StandardScaler(copy=False).fit_transform(x)), grid
-    )
+    x -= x.mean(axis=0)
+    scatter = (x.T @ x).astype(float)
+    std = np.sqrt(scatter.diagonal() / len(x))
+    axes = np.linalg.eigh(scatter / np.outer(std, std))[1][:, :-11:-1] / std[:, None]
+    save(output, (axes.T.astype(np.float32) @ x.T).T, grid)
 
 
 def mnf(cube: str, output: str) -> None:
@@ -91,27 +100,37 @@ def kmeans(cube: str, output: str) -> None:
     from sklearn.cluster import KMeans
 
     x, grid = load(cube)
-    fit = KMeans(16, algorithm="elkan", random_state=0, copy_x=False).fit(x)
-    save(output, fit.labels_.astype(np.uint8), grid)
-    print(fit.inertia_)
+    sample = np.ascontiguousarray(x[:: max(len(x) // 28_000, 1)])
+    mean = sample.mean(axis=0)
+    centres = KMeans(16, random_state=0).fit(sample).cluster_centers_
+    offsets = centres - mean
+    scores = x @ (-2 * offsets.T) + (offsets * (centres + mean)).sum(axis=1)
+    save(output, scores.argmin(axis=1).astype(np.uint8), grid)
 
 
 def knn(cube: str, output: str, labels: str) -> None:
-    from sklearn.neighbors import KNeighborsClassifier
+    from scipy.spatial import cKDTree
 
     x, known, classes, grid = labelled(cube, labels)
-    save(output, KNeighborsClassifier(5, n_jobs=-1).fit(known, classes).predict(x), grid)
+    votes = np.sort(classes[cKDTree(known).query(x, 5, workers=-1)[1]], axis=1)
+    support = (votes[:, :, None] == votes[:, None]).sum(axis=2, dtype=np.uint8)
+    save(output, np.take_along_axis(votes, support.argmax(axis=1)[:, None], 1)[:, 0], grid)
+
+
+def in_chunks(model: Any, x: Any) -> Any:
+    """Faster than a forest's own threads, which each go through all pixels for each tree."""
+    model.n_jobs = 1
+    starts = range(0, len(x), CHUNK)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return np.concatenate(list(pool.map(lambda at: model.predict(x[at : at + CHUNK]), starts)))
 
 
 def forest(cube: str, output: str, labels: str) -> None:
     from sklearn.ensemble import RandomForestClassifier
 
     x, known, classes, grid = labelled(cube, labels)
-    save(
-        output,
-        RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(known, classes).predict(x),
-        grid,
-    )
+    model = RandomForestClassifier(100, n_jobs=-1, random_state=0).fit(known, classes)
+    save(output, in_chunks(model, x), grid)
 
 
 def regress(cube: str, output: str, plots: str) -> None:
@@ -120,7 +139,7 @@ def regress(cube: str, output: str, plots: str) -> None:
     (x, grid), values = load(cube), load(plots)[0][:, 0]
     known = np.isfinite(values)
     model = RandomForestRegressor(100, n_jobs=-1, random_state=0).fit(x[known], values[known])
-    save(output, model.predict(x).astype(np.float32), grid)
+    save(output, in_chunks(model, x).astype(np.float32), grid)
 
 
 def tsne(cube: str, output: str) -> None:

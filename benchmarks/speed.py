@@ -51,6 +51,14 @@ def relative(name: str) -> Check:
     return lambda ours, theirs: f"{name} {ours[name.lower()] / float(theirs) - 1:+.1%}"
 
 
+def sse(cube: Path, mapped: Path) -> float:
+    """Around each cluster's own mean."""
+    clusters = read(mapped, 1).ravel()
+    sizes = np.maximum(np.bincount(clusters), 1)
+    bands = (band.ravel().astype(float) for band in read(cube))
+    return sum(band @ band - (np.bincount(clusters, band) ** 2 / sizes).sum() for band in bands)
+
+
 def passes(cube: Path, suffix: str, methods: tuple[str, ...]) -> Iterator[Case]:
     files = {"input": cube, "output": OURS}
     for method in methods:
@@ -69,7 +77,7 @@ def passes(cube: Path, suffix: str, methods: tuple[str, ...]) -> Iterator[Case]:
         "kmeans",
         files | {"clusters": 16},
         ["kmeans", cube, THEIRS],
-        relative("SSE"),
+        lambda *_: f"SSE {sse(cube, OURS) / sse(cube, THEIRS) - 1:+.1%}",
     )
 
 
