@@ -18,7 +18,10 @@ MAX_WHOLE_ROWS = 2**16  # so that 16-bit bands always get exact ranks
 MIN_JUMP = 0.05 / N_QUANTILES  # a rise in rank that is kept as a step, and not interpolated over
 N_CELLS = 16_384  # equal parts of a band's range, each of which knows where its values start
 LINEAR_STEPS = 3  # rows of a cell that are tried one by one, before a binary search
+MAX_LISTED = 2**23  # whole numbers, of all bands, whose ranks are listed to spare the search
+MAX_EXACT = 2**23  # up to here, float32 has every whole number
 MIN_RANGE = 1e-30  # spares a constant band a division by zero
+STRETCH = 512  # pixels
 TINY = np.finfo(np.float32).tiny
 VALUE, RANK = 0, 1  # the columns of the table
 
@@ -59,11 +62,28 @@ class Rank(Normalization):
     def _cell_starts(self) -> NDArray[np.uint32]:
         return _find_cell_starts(self.table, self.starts)
 
+    @cached_property
+    def _every_whole(self) -> tuple[Pixels, Indices] | None:
+        """Where the table has only whole numbers: the rank at each one, and each band's start."""
+        values = self.table[:, VALUE]
+        lengths = values[self.starts[1:] - 1] - values[self.starts[:-1]] + 2  # one beyond the last
+        if (values % 1).any() or lengths.sum() > MAX_LISTED or np.abs(values).max() > MAX_EXACT:
+            return None
+        ranks = [
+            np.interp(band[0, VALUE] + np.arange(length), *band.T)
+            for band, length in zip(np.split(self.table, self.starts[1:-1]), lengths, strict=True)
+        ]
+        return np.concatenate(ranks, dtype=np.float32), np.cumsum([0, *map(len, ranks)])
+
     def transform(self, pixels: Pixels) -> Pixels:
         if pixels.shape[1] != self.n_outputs:
             raise ValueError("the rank table is for other bands")
         ranks = np.empty_like(pixels)
-        _look_up(pixels, self.table, self.starts, self._cell_starts, ranks)
+        if self._every_whole:
+            lows = self.table[self.starts[:-1], VALUE]
+            _look_up_directly(pixels, lows, *self._every_whole, ranks)
+        else:
+            _look_up(pixels, self.table, self.starts, self._cell_starts, ranks)
         return ranks
 
 
@@ -94,6 +114,26 @@ def _thinned_rows(ranks: Vector) -> Indices:
     rows = np.searchsorted(ranks, np.linspace(ranks[0], ranks[-1], N_QUANTILES))
     is_jump = ranks[rows] - ranks[rows - 1] > MIN_JUMP
     return np.union1d(rows, rows[is_jump] - 1)
+
+
+@kernel
+def _look_up_directly(
+    pixels: Pixels, lows: Pixels, listed: Pixels, starts: Indices, ranks: Pixels
+) -> None:
+    """As `_look_up`, from the ranks at all whole numbers from each band's lowest."""
+    n_pixels, n_bands = pixels.shape
+    # In stretches that stay in the cache, whichever way the pixels lie in memory.
+    for first in range(0, n_pixels, STRETCH):
+        for band in range(n_bands):
+            start = np.uint64(starts[band])
+            span = np.float32(starts[band + 1] - starts[band] - 2)
+            for pixel in range(first, min(first + STRETCH, n_pixels)):
+                offset = pixels[pixel, band] - lows[band]
+                place = min(offset, span) if offset > 0 else np.float32(0)
+                whole = np.uint32(place)
+                below = listed[start + whole]
+                step = listed[start + whole + np.uint64(1)] - below
+                ranks[pixel, band] = below + (place - np.float32(whole)) * step
 
 
 @kernel(inline="always")
