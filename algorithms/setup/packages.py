@@ -77,7 +77,8 @@ class Environment:
     def add_torch(self, build: str) -> str | None:
         """Returns why it could not. A torch that cannot load is removed again."""
         if not any(self._installs(*way) for way in _ways_to_torch(build, bool(self.wheels))):
-            return "there is none for this system" if self._lacks_wheels else self.shell.cause
+            absent = f"{'WHEELS' if self.wheels else 'the index'} has none for this system"
+            return absent if self._lacks_wheels else self.shell.cause
         if self.runs("import torch; torch.ones(2).sum().numpy()"):
             return None
         cause = self.shell.cause
