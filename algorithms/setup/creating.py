@@ -14,7 +14,7 @@ from .fetching import VERSION, fetch_python
 from .packages import Environment
 from .shell import Shell
 
-MINORS = (12, 13, 11, 10, 14)  # of the Pythons that constraints.txt has wheels for, the best first
+MINORS = (14, 13, 12, 11, 10)  # of Python 3; for 3.15, h5py has no wheels yet
 VERSION_CHECK = (
     f"import sys; sys.version_info[0] == 3 and sys.version_info[1] in {MINORS} or "
     f"sys.exit('it is not of a version from 3.{min(MINORS)} to 3.{max(MINORS)}')"

@@ -16,7 +16,7 @@ from ..interpreter import environments_folder, own_environment, qgis_python
 from .packages import QUIET, source_options
 from .shell import Shell
 
-VERSION = "3.12"
+VERSION = "3.14"  # as in .python-version
 UV = "uv.exe" if os.name == "nt" else "uv"
 
 

@@ -13,7 +13,8 @@ from .. import PLUGIN_FOLDER
 from ..interpreter import python_in
 from .shell import NO_WHEEL, Shell
 
-TORCH_VERSION = "2.13.0"
+TORCH_VERSION = "2.16.0"
+EARLIER_TORCH = "2.13.0"  # also tested; for Python 3.10, and for indexes that lag behind
 OLDEST_TORCH = "2.3"
 # PyTorch publishes its small Linux build, and its Windows GPU build, only on its own index.
 TORCH_INDEX = "https://download.pytorch.org/whl/"
@@ -92,6 +93,7 @@ def _ways_to_torch(build: str, is_offline: bool) -> list[list[str]]:
     if is_offline:
         return [["torch"]]
     if not special:
-        return [[f"torch>={OLDEST_TORCH},<={TORCH_VERSION}"]]  # the last has none for macOS 13
-    wanted = f"torch=={TORCH_VERSION}+{special}"
-    return [[wanted], [wanted, "--index-url", TORCH_INDEX + special]]
+        return [[f"torch>={OLDEST_TORCH},<={TORCH_VERSION}"]]  # macOS 13 needs an older one
+    wanted = [f"torch=={version}+{special}" for version in (TORCH_VERSION, EARLIER_TORCH)]
+    indexes: list[list[str]] = [[], ["--index-url", TORCH_INDEX + special]]
+    return [[one, *index] for index in indexes for one in wanted]
