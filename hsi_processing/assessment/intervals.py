@@ -37,6 +37,11 @@ class Estimate(NamedTuple):
             return Estimate(value, np.nan, np.nan)
         return Estimate(value, max(value - margin, least), min(value + margin, most))
 
+    def moved_to(self, value: float, least: float = 0) -> "Estimate":
+        """With the same margins."""
+        low, high = np.clip(np.add(self[1:], value - self.value), least, 1).tolist()
+        return Estimate(float(value), low, high)
+
 
 UNKNOWN = Estimate(np.nan, np.nan, np.nan)
 
@@ -56,6 +61,19 @@ class Scores:
     @property
     def f1(self) -> list[Estimate]:
         return [Estimate(*map(f1_of, iou)) for iou in self.iou]
+
+    def moved_to(self, confusion: Confusion) -> "Scores":
+        """The scores of all pixels, with the margins that these have from a large sample."""
+        moved = Estimate.moved_to
+        return Scores(
+            overall=moved(self.overall, confusion.overall),
+            average=moved(self.average, confusion.average),
+            kappa=moved(self.kappa, confusion.kappa, least=-1),
+            users=list(map(moved, self.users, confusion.users)),
+            producers=list(map(moved, self.producers, confusion.producers)),
+            iou=list(map(moved, self.iou, confusion.iou)),
+            confusion=confusion,
+        )
 
 
 def t_value(n_units: int) -> float:

@@ -15,6 +15,16 @@ class Comparison(NamedTuple):
     p_value: float  # McNemar's exact test, which takes pixels to be independent
     spatial_p_value: float  # with patches or regions as the units, and never below the other
 
+    def with_counts(self, wins: int, losses: int) -> "Comparison":
+        """Of all pixels, where this was found on a large sample."""
+        exact = _exact_p_value(wins, losses)
+        return Comparison(wins, losses, exact, max(exact, self.spatial_p_value))
+
+
+def _exact_p_value(wins: int, losses: int) -> float:
+    one_sided = float(bdtr(min(wins, losses), wins + losses, 0.5))  # as for a fair coin
+    return min(2 * one_sided, 1.0)
+
 
 def mcnemar(
     first_right: Mask, second_right: Mask, coordinates: Indices, patches: Indices | None = None
@@ -23,8 +33,7 @@ def mcnemar(
     lead = first_right.astype(np.int64) - second_right
     wins = int((lead > 0).sum())
     losses = int((lead < 0).sum())
-    one_sided = float(bdtr(min(wins, losses), wins + losses, 0.5))  # as for a fair coin
-    exact = min(2 * one_sided, 1.0)
+    exact = _exact_p_value(wins, losses)
     p_values = [exact]
     if patches is not None:  # even if one map wins in every patch, so might a coin
         p_values.append(0.5 ** (len(np.unique(patches)) - 1))

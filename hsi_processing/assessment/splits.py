@@ -48,7 +48,7 @@ def split_pixels(
     """
     generator = np.random.default_rng(seed)
     class_sizes = np.bincount(classes)
-    quotas = _quotas(class_sizes, fraction, count)
+    quotas = quotas_of(class_sizes, fraction, count)
     if method == "random":
         train = _draw(np.ones(len(classes), bool), classes, quotas, generator)
         return Split(train, ~train & _beyond(buffer, coordinates[train], coordinates))
@@ -58,7 +58,7 @@ def split_pixels(
         (groups,) = regions(coordinates, (REGION_HALVINGS,))
     else:
         groups = find_patches(coordinates, classes) if patches is None else patches
-    train_side = _training_groups(groups, classes, quotas, generator)[groups]
+    train_side = training_groups(groups, classes, quotas, generator)[groups]
     if method == "blocks":
         for index in np.argsort(class_sizes, kind="stable"):
             train_side = _with_class_on_both_sides(
@@ -68,7 +68,7 @@ def split_pixels(
     return Split(train, ~train_side & _beyond(buffer, coordinates[train], coordinates))
 
 
-def _quotas(class_sizes: Indices, fraction: float, count: int) -> Indices:
+def quotas_of(class_sizes: Indices, fraction: float, count: int) -> Indices:
     """Each class's quota: at least one pixel, and not all of a class that has more."""
     if count:
         quotas = np.minimum(count, class_sizes // 2)
@@ -93,7 +93,7 @@ def _draw(among: Mask, classes: Indices, quotas: Indices, generator: np.random.G
     return chosen
 
 
-def _training_groups(
+def training_groups(
     groups: Indices, classes: Indices, quotas: Indices, generator: np.random.Generator
 ) -> Mask:
     """Which groups of pixels go to training. The rarest class chooses first, having fewest."""

@@ -19,3 +19,23 @@ def union(parts: Iterable[Indices]) -> Indices:
     """The distinct values of some arrays, ascending. On sorted parts, `np.unique` is far slower."""
     values = np.sort(np.concatenate([np.empty(0, np.int64), *parts]), kind="stable")
     return values[np.diff(values, prepend=values[:1] - 1) != 0]
+
+
+def is_among(values: Indices, ascending: Indices) -> Mask:
+    """`np.isin`, in a time that does not grow with the second array."""
+    if not len(ascending):
+        return np.zeros(values.shape, bool)
+    return ascending.take(np.searchsorted(ascending, values), mode="clip") == values
+
+
+def dilated(mask: Mask, margin: int) -> Mask:
+    """With all that lies within so many rows and columns of it."""
+    grown = mask.copy()
+    for view in (grown, grown.T):
+        reach = 0
+        while reach < margin:
+            shift = min(reach + 1, margin - reach)
+            view[shift:] |= view[:-shift]
+            view[:-shift] |= view[shift:]
+            reach += shift
+    return grown

@@ -3,7 +3,10 @@
 `coordinates` is always n_pixels × 2, of row and column, in row order.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Indices
 
@@ -19,26 +22,30 @@ def keys_of(coordinates: Indices) -> Indices:
 
 def find_patches(coordinates: Indices, classes: Indices) -> Indices:
     """The number of each pixel's patch, from 0. Pixels that share a corner touch."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     # Runs along the rows are joined, and not pixels, because they are far fewer.
     keys = keys_of(coordinates)
     is_start = np.ones(len(keys), bool)
     is_start[1:] = (np.diff(keys) != 1) | (np.diff(classes) != 0)
     starts = np.flatnonzero(is_start)
     lengths = np.diff(starts, append=len(keys))
-    first_keys = keys[starts]
+    return np.repeat(join_runs(keys[starts], lengths, classes[starts]), lengths)
+
+
+def join_runs(first_keys: Indices, lengths: Indices, classes: Indices) -> Indices:
+    """The patch of each of some runs along the rows, which are in row order."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n_runs = len(lengths)
     last_keys = first_keys + lengths - 1
     first_below = np.searchsorted(last_keys, first_keys + ROW_STRIDE - 1)
     n_below = np.searchsorted(first_keys, last_keys + ROW_STRIDE + 1, side="right") - first_below
-    upper = np.repeat(np.arange(len(starts)), n_below)
+    upper = np.repeat(np.arange(n_runs), n_below)
     lower = np.arange(len(upper)) + np.repeat(first_below - (n_below.cumsum() - n_below), n_below)
-    same = classes[starts[upper]] == classes[starts[lower]]
+    same = classes[upper] == classes[lower]
     edges = upper[same], lower[same]
-    graph = coo_array((np.ones(same.sum(), bool), edges), shape=(len(starts), len(starts)))
-    _, patch_of_run = connected_components(graph, directed=False)
-    return np.repeat(patch_of_run.astype(np.int64), lengths)
+    graph = coo_array((np.ones(same.sum(), bool), edges), shape=(n_runs, n_runs))
+    return connected_components(graph, directed=False)[1].astype(np.int64)
 
 
 def fields_of(coordinates: Indices, classes: Indices) -> Indices | None:
@@ -58,4 +65,21 @@ def is_wall_to_wall(coordinates: Indices, classes: Indices) -> bool:
         touches = same_line & (steps[:, along] == 1)
         n_against_labels += int((touches & (np.diff(classes[order]) != 0)).sum())
         n_against_nothing += int((same_line & ~touches).sum())
-    return n_against_labels > WALL_TO_WALL * (n_against_labels + n_against_nothing)
+    return are_mostly_shared(n_against_labels, n_against_nothing)
+
+
+def are_mostly_shared(n_against_labels: int, n_against_nothing: int) -> bool:
+    """Of the edges of patches."""
+    return bool(n_against_labels > WALL_TO_WALL * (n_against_labels + n_against_nothing))
+
+
+def count_edges(classes: NDArray[Any]) -> Indices:
+    """Those two counts, in an image with −1 for no class. Its outer edges count for neither."""
+    counts = np.zeros(2, np.int64)
+    for image in (classes, classes.T):
+        has_class = image >= 0
+        touches = has_class[1:] & has_class[:-1]
+        n_runs = np.count_nonzero(has_class) - np.count_nonzero(touches)
+        n_gaps = n_runs - np.count_nonzero(has_class.any(axis=0))
+        counts += np.count_nonzero(touches & (image[1:] != image[:-1])), n_gaps
+    return counts

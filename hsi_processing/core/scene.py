@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Image, Indices, Mask, Pixels, union
+from .arrays import Image, Indices, Mask, Pixels, dilated, union
 from .block import Block, Box
 from .sampling import Sample, random_keys
 from .stage import FeatureStage, SpatialTransform, Transform
@@ -105,7 +105,7 @@ class Scene:
         margin = self.halo
         block = self.source.read(box.grown(margin, self.shape))
         if wanted and margin and not block.is_empty:
-            block = block.subset(_dilated(wanted(block), margin))
+            block = block.subset(dilated(wanted(block), margin))
         pending: list[Transform] = []
         for stage in self.stages:
             if isinstance(stage, Transform):
@@ -200,12 +200,3 @@ class Scene:
             return [] if block.is_empty else [function(block)]
 
         return chain.from_iterable(self.source.run(task, boxes))
-
-
-def _dilated(mask: Mask, margin: int) -> Mask:
-    """With all that lies within so many rows and columns of it."""
-    window = 2 * margin + 1
-    for _ in range(mask.ndim):
-        counts = np.pad(mask, ((margin + 1, margin), (0, 0))).cumsum(axis=0, dtype=np.int32)
-        mask = (counts[window:] > counts[:-window]).T
-    return mask

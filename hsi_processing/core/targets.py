@@ -71,8 +71,13 @@ class Labels(Targets):
         return replace(self, classes=classes, legend=self.legend.subset(present))
 
     def summary(self) -> str:
-        pairs = zip(self.legend.names, self.counts, strict=True)
-        return ", ".join(f"{name}: {count:,}" for name, count in pairs)
+        return summary(self.legend, self.counts)
+
+
+def summary(legend: Legend, counts: Indices) -> str:
+    return ", ".join(
+        f"{name}: {count:,}" for name, count in zip(legend.names, counts, strict=False)
+    )
 
 
 @dataclass(frozen=True)

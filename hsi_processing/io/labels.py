@@ -46,6 +46,21 @@ class Classified(NamedTuple):
     legend: Legend
     is_text: bool
 
+    def on(self, grid: Grid) -> tuple[Labels, int]:
+        """With the number of pixels that classes contest."""
+        by_class = _positions_by_class(self.table, self.classes, len(self.legend), grid)
+        owners = np.repeat(np.arange(len(by_class)), [len(found) for found in by_class])
+        positions, firsts, claims = np.unique(
+            np.concatenate(by_class), return_index=True, return_counts=True
+        )
+        labels = Labels(positions, owners[firsts], self.legend, self.is_text)
+        return labels.subset(claims == 1), int((claims > 1).sum())
+
+
+def warn_of_contested(n_pixels: int) -> None:
+    if n_pixels:
+        log.warning("Dropped %d pixels where features of different classes overlap.", n_pixels)
+
 
 @dataclass(frozen=True)
 class LabelSource:
@@ -65,8 +80,11 @@ class LabelSource:
         raster = open_label_raster(self.source, grid)
         return self.from_raster(raster, background_values(raster, self.zero_is_class))
 
-    def from_raster(self, raster: Overlay, background: list[int]) -> Labels:
-        labels = self.finished(read_label_raster(raster, background))
+    def from_raster(
+        self, raster: Overlay, background: list[int], sample: Labels | None = None
+    ) -> Labels:
+        """A `sample` stands for labels that are too many to read."""
+        labels = self.finished(read_label_raster(raster, background) if sample is None else sample)
         if not (self.numbers_are_classes or raster.has_own_legend or labels.legend.is_named):
             require_patches_of_classes(labels, raster.grid.width, raster.title)
         return labels
@@ -83,17 +101,9 @@ class LabelSource:
 
     def from_classified(self, parts: Classified, grid: Grid) -> tuple[Labels, int]:
         """From the features of a vector source, with the number of pixels that classes contest."""
-        by_class = _positions_by_class(parts.table, parts.classes, len(parts.legend), grid)
-        owners = np.repeat(np.arange(len(by_class)), [len(found) for found in by_class])
-        positions, firsts, claims = np.unique(
-            np.concatenate(by_class), return_index=True, return_counts=True
-        )
-        if n_contested := (claims > 1).sum():
-            log.warning(
-                "Dropped %d pixels where features of different classes overlap.", n_contested
-            )
-        labels = Labels(positions, owners[firsts], parts.legend, parts.is_text)
-        return self.finished(labels.subset(claims == 1)), int(n_contested)
+        labels, n_contested = parts.on(grid)
+        warn_of_contested(n_contested)
+        return self.finished(labels), n_contested
 
     def finished(self, labels: Labels) -> Labels:
         """With the names and colours of the layer's style. There must be some."""

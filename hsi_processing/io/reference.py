@@ -1,16 +1,19 @@
 """Reference labels: the labelled pixels of a map's grid, and what else a score must know."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Indices, Mask, Vector
-from ..core.targets import Labels
+from ..core.legend import Legend
+from ..core.patches import is_wall_to_wall
+from ..core.targets import Labels, coordinates_of
 from .grid import Grid
 from .label_background import background_values
 from .label_rasters import count_outside, open_label_raster
-from .labels import NOT_FIELDS, Classified, LabelSource
+from .label_stream import LabelStream, stream_of_features, stream_of_raster
+from .labels import NOT_FIELDS, Classified, LabelSource, warn_of_contested
 from .sample_design import DESIGN_FIELD, CarriedDesign, read_design
 from .training import TrainingRecord
 from .vector_files import is_vector
@@ -31,6 +34,31 @@ class Reference:
     # From hsi:samplepoints. With `design`, each point is a label, even where two share a pixel.
     has_design: bool = False
     design: CarriedDesign | None = None  # of the labels, and then of the points outside
+    stream: LabelStream | None = None  # where there are too many, of which `labels` is a sample
+
+    def lattice(self, grid: Grid) -> Indices:
+        """The coordinates of `labels`, such that those of one patch touch."""
+        step = self.stream.step if self.stream else 1
+        return coordinates_of(self.labels.positions, grid.width) // step
+
+    def is_wall_to_wall(self, grid: Grid) -> bool:
+        if self.stream:  # a sample would step over the paths between fields
+            return self.stream.is_wall_to_wall
+        return is_wall_to_wall(self.lattice(grid), self.labels.classes)
+
+    def at(self, positions: Indices) -> Indices:
+        """The places in the legend at some positions, or −1."""
+        if self.stream:
+            return self.stream.at(positions)
+        labels = self.labels
+        nearest = np.minimum(np.searchsorted(labels.positions, positions), len(labels) - 1)
+        return np.where(labels.positions[nearest] == positions, labels.classes[nearest], -1)
+
+    def relabelled(self, legend: Legend, targets: Indices) -> "Reference":
+        """With each class's place in another legend."""
+        labels = replace(self.labels, classes=targets[self.labels.classes], legend=legend)
+        stream = self.stream and self.stream.relabelled(labels, targets)
+        return replace(self, labels=labels, stream=stream, other_names={})
 
     def is_point(self, grid: Grid) -> Mask:
         """Which labelled pixels come from points."""
@@ -51,8 +79,11 @@ def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) ->
         raster = open_label_raster(source.source, grid)
         background = background_values(raster, source.zero_is_class)
         shared = raster.tags.shared
+        stream = stream_of_raster(raster, background)
+        labels = source.from_raster(raster, background, stream.sample if stream else None)
         return Reference(
-            source.from_raster(raster, background),
+            labels,
+            stream=stream and replace(stream, sample=labels),
             n_outside=count_outside(raster, background),
             shared=TrainingRecord.from_text(shared) if shared else None,
         )
@@ -64,7 +95,12 @@ def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) ->
     if has_design and use_design:
         return _read_sample(source, table, classified, grid)
     n_blank = table["_feature"].nunique() - classified.table["_feature"].nunique()
-    labels, n_contested = source.from_classified(classified, grid)
+    stream, n_contested = stream_of_features(classified, grid)
+    if stream:
+        warn_of_contested(n_contested)
+        labels = source.finished(stream.sample)
+    else:
+        labels, n_contested = source.from_classified(classified, grid)
     shapes = classified.table["_shape"].to_numpy()
     points = shapely.get_coordinates(shapes[shapely.get_dimensions(shapes) == 0])[:, ::-1]
     other_names = _other_names(classified.table, classified.classes)
@@ -76,6 +112,7 @@ def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) ->
         other_names=other_names,
         points=points,
         has_design=has_design,
+        stream=stream and replace(stream, sample=labels),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Indices, Mask, union
+from ..core.arrays import Indices, Mask, is_among, union
 from .grid import Grid
 from .tags import Tags
 
@@ -53,6 +53,13 @@ class TrainingRecord:
         positions = self.grid.positions_on(grid, self.positions)
         return positions[positions >= 0]
 
+    def _ascending_on(self, grid: Grid) -> Indices:
+        """Kept, since a large reference asks strip by strip."""
+        kept = vars(self).setdefault("_on", {})
+        if repr(grid) not in kept:
+            kept[repr(grid)] = union([self.on(grid)])
+        return kept[repr(grid)]
+
     def covers(self, grid: Grid, positions: Indices) -> Mask:
         """Which of some pixels of a grid were trained on.
 
@@ -60,15 +67,15 @@ class TrainingRecord:
         in or beside a training pixel counts, and whatever holds one.
         """
         if grid.aligns_with(self.grid):
-            return np.isin(positions, self.positions)
+            return is_among(positions, self.positions)
         rows, columns = np.divmod(positions, grid.width)
         rows, columns = grid.pixels_on(self.grid, rows + 0.5, columns + 0.5)
         steps = (0,) if grid.shares_pixels_with(self.grid) else (-1, 0, 1)
-        covered = np.isin(positions, self.on(grid))
+        covered = is_among(positions, self._ascending_on(grid))
         for down in steps:
             for across in steps:
                 ours = self.grid.positions_at(rows + down, columns + across)
-                covered |= np.isin(ours, self.positions)
+                covered |= is_among(ours, self.positions)
         return covered
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from ..assessment import design_based
 from ..assessment.confusion import Confusion, ratio
 from ..assessment.intervals import spatial_scores
-from ..core.errors import NotClasses
-from ..core.patches import find_patches, is_wall_to_wall
+from ..core.errors import HsiError, NotClasses
+from ..core.limits import MAX_HELD_LABELS
+from ..core.patches import find_patches
 from ..core.runtime import log, phase
-from ..core.targets import Labels, coordinates_of
+from ..core.targets import Labels, summary
 from ..io.class_mapping import ClassMapping
 from ..io.labels import LabelSource
 from ..io.overlay import Overlay
@@ -20,6 +21,7 @@ from ..reports import headlines
 from ..reports.assessment import Assessment
 from ..reports.headlines import Completeness, counted
 from ..reports.page import percent
+from .census import Census, take_census
 from .class_matching import Matching, match_classes
 from .merging import merged_alike
 from .nearness import distance_note, in_training_patches
@@ -43,6 +45,7 @@ class Findings:
     shared_share: float = 0
     oa_new_patches: float = np.nan
     n_new_patches: int = 0
+    step: int = 1  # between the rows and columns that were counted
 
     @property
     def is_sample(self) -> bool:
@@ -58,7 +61,7 @@ class Findings:
 
     @property
     def _qualifications(self) -> list[str]:
-        clauses = [self.completeness.clause()]
+        clauses = [headlines.thinning_clause(self.step), self.completeness.clause()]
         if self.is_sample:  # it describes the map as it is, wherever that was trained
             return [*clauses, headlines.coverage_clause(self.assessment.coverage)]
         if self.ignores_design:
@@ -86,7 +89,7 @@ class Findings:
     def headline(self) -> str:
         oa = percent(self.assessment.scores.overall.value)
         basis = "of its area, as estimated from" if self.is_sample else "of"
-        pixels = counted(len(self.scored), "reference pixel")
+        pixels = counted(self.completeness.n_scored, "reference pixel")
         patches = counted(self.n_patches, "patch", "patches")
         statement = f"{self.examined.raster.title} is right on {oa} {basis} {pixels} in {patches}"
         return headlines.sentence(statement, self._qualifications)
@@ -131,13 +134,18 @@ def assess(
     training: Any,
     include_training: bool,
 ) -> Findings:
-    labels, merged = reference.labels, ""
+    is_sample = bool(reference.design) or sampling in ("simple", "stratified")
+    if is_sample and reference.stream:
+        raise HsiError(
+            f"The reference has over {MAX_HELD_LABELS:,} pixels, which is a map and no sample: set "
+            "SAMPLING=none."
+        )
+    merged = ""
     if raster.tags.merged and not mapping:
-        labels, merged = merged_alike(labels, raster)
-    if merged:
-        reference = replace(reference, labels=labels, other_names={})
-    coordinates = coordinates_of(labels.positions, raster.grid.width)
-    with phase(0.1, 0.6):
+        reference, merged = merged_alike(reference, raster)
+    labels = reference.labels
+    coordinates = reference.lattice(raster.grid)
+    with phase(0.3, 0.6):
         examined = examine(
             raster,
             labels.positions,
@@ -148,13 +156,13 @@ def assess(
             mapping=mapping,
             as_clusters=match in ("onetoone", "majority"),
         )
-    is_sample = bool(reference.design) or sampling in ("simple", "stratified")
     on_data = examined.mapped >= 0
     excluded = on_data & examined.trained & (not (is_sample or include_training))
     usable = on_data & ~excluded
     require_pixels(on_data, usable)
     scored = labels.subset(usable)
-    log.info("Reference pixels by class: %s.", scored.summary())
+    if not reference.stream:
+        log.info("Reference pixels by class: %s.", scored.summary())
     matching = match_classes(
         examined.classes,
         examined.mapped[usable],
@@ -177,7 +185,7 @@ def assess(
             design = design_of(examined, usable, coordinates[usable], sampling, of_points)
         scores, area_shares = design_based.estimate(predicted, scored.classes, n_classes, design)
     else:
-        units = None if is_wall_to_wall(coordinates, labels.classes) else patches[usable]
+        units = None if reference.is_wall_to_wall(raster.grid) else patches[usable]
         scores = spatial_scores(predicted, scored.classes, n_classes, coordinates[usable], units)
     assessment = Assessment(
         matching.legend,
@@ -191,7 +199,7 @@ def assess(
     hits = np.append(matching.targets, -1)[examined.mapped] == labels.classes
     overlap = examined.overlap(hits[on_data & examined.trained], hits[on_data & ~examined.trained])
     is_new = ~in_training_patches(examined, labels.positions, reference, patches, matching)[usable]
-    return Findings(
+    found = Findings(
         examined=examined,
         matching=matching,
         scored=scored,
@@ -212,4 +220,28 @@ def assess(
         shared_share=float(1 - is_new.mean()),
         oa_new_patches=float(ratio((predicted == scored.classes)[is_new].sum(), is_new.sum())),
         n_new_patches=len(np.unique(patches[usable][is_new])),
+    )
+    if not reference.stream:
+        return found
+    if match == "majority":  # which is cross-validated, and so has no one class for each cluster
+        step = reference.stream.step
+        return replace(found, step=step, completeness=found.completeness.thinned(step))
+    with phase(0.7, 1):
+        census = take_census(reference.stream, [examined], [matching], include_training)
+    return _with_exact_counts(found, census, include_training)
+
+
+def _with_exact_counts(found: Findings, census: Census, include_training: bool) -> Findings:
+    (matrix,) = census.matrices
+    log.info("Reference pixels by class: %s.", summary(found.scored.legend, matrix.sum(axis=0)))
+    scores = found.assessment.scores.moved_to(Confusion(matrix))
+    counts = {"n_scored": int(matrix.sum()), "n_unmapped": census.n_unmapped}
+    return replace(
+        found,
+        assessment=replace(found.assessment, counts=matrix, scores=scores),
+        completeness=replace(found.completeness, **counts),
+        n_patches=census.n_patches,
+        n_excluded=0 if include_training else census.n_trained,
+        n_included=census.n_trained if include_training else 0,
+        oa_new_patches=found.oa_new_patches if found.shared_share else scores.overall.value,
     )

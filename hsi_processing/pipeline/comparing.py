@@ -1,18 +1,18 @@
 """Compares two maps at the same places. Each is read on its own grid, and neither is resampled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..assessment.confusion import Confusion
 from ..assessment.intervals import Estimate, proportion
 from ..assessment.mcnemar import Comparison, mcnemar
 from ..core.arrays import Indices, Mask, Vector
 from ..core.errors import HsiError
 from ..core.legend import Legend, name_key
-from ..core.patches import find_patches, is_wall_to_wall
-from ..core.runtime import part_of_progress
-from ..core.targets import coordinates_of
+from ..core.patches import find_patches
+from ..core.runtime import part_of_progress, phase
 from ..io.class_mapping import ClassMapping
 from ..io.grid import Grid
 from ..io.labels import LabelSource
@@ -20,6 +20,7 @@ from ..io.overlay import FINER_RATIO, Overlay
 from ..io.reference import Reference, read_reference
 from ..reports import headlines
 from ..reports.headlines import Completeness
+from .census import take_census
 from .class_matching import Matching, match_classes
 from .nearness import in_training_patches
 from .scoring import Examined, examine, require_pixels
@@ -59,7 +60,7 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
     grid = _finer(entrants)
     reference = read_reference(source, grid)
     labels = reference.labels
-    coordinates = coordinates_of(labels.positions, grid.width)
+    coordinates = reference.lattice(grid)
     places = reference.exact_places(grid)
     positions = [_positions_on(own, grid, places) for own in grids]
     examined = []
@@ -97,7 +98,7 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
     ]
     right = [matching.predicted == scored.classes for matching in matchings]
     patches = find_patches(coordinates, labels.classes)
-    units = None if is_wall_to_wall(coordinates, labels.classes) else patches[usable]
+    units = None if reference.is_wall_to_wall(grid) else patches[usable]
 
     titles = [entrant.raster.title for entrant in entrants]
     if titles[0] == titles[1]:
@@ -108,7 +109,25 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
         n_outside=reference.n_outside + int(is_outside.sum()),
         n_contested=reference.n_contested,
     )
-    qualifications = [completeness.clause("either map")]
+    accuracies = [proportion(hits, coordinates[usable], units) for hits in right]
+    test = mcnemar(right[0], right[1], coordinates[usable], units)
+    n_trained = int(trained.sum())
+    qualifications = []
+    if reference.stream and all(map(grid.aligns_with, grids)):
+        with phase(0.7, 1):
+            census = take_census(reference.stream, examined, matchings)
+        n_scored, n_trained = int(census.matrices[0].sum()), census.n_trained
+        completeness = replace(completeness, n_scored=n_scored, n_unmapped=census.n_unmapped)
+        exact = [Confusion(matrix).overall for matrix in census.matrices]
+        accuracies = list(map(Estimate.moved_to, accuracies, exact))
+        test = test.with_counts(*census.n_only_right.tolist())
+    elif reference.stream:
+        thinned = replace(completeness, n_outside=reference.n_outside).thinned(
+            reference.stream.step
+        )
+        completeness = replace(thinned, n_outside=thinned.n_outside + int(is_outside.sum()))
+        qualifications.append(headlines.thinning_clause(reference.stream.step))
+    qualifications.append(completeness.clause("either map"))
     if reference.has_design:
         qualifications.append(headlines.UNWEIGHTED)
     is_shared = np.zeros(len(labels), bool)
@@ -122,17 +141,17 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
         is_shared |= in_training_patches(one, positions[index], reference, patches, matching)
     qualifications.append(headlines.shared_pair_clause(titles, right, is_shared[usable]))
     notes = []
-    if trained.any():
+    if n_trained:
         notes.append(
-            f"Left out {trained.sum():,} reference pixels that either map's model was trained on."
+            f"Left out {n_trained:,} reference pixels that either map's model was trained on."
         )
     return Compared(
         titles=titles,
         examined=examined,
         matchings=matchings,
         n_reference_classes=labels.n_classes,
-        accuracies=[proportion(hits, coordinates[usable], units) for hits in right],
-        test=mcnemar(right[0], right[1], coordinates[usable], units),
+        accuracies=accuracies,
+        test=test,
         completeness=completeness,
         qualifications=qualifications,
         notes=notes,
@@ -171,11 +190,10 @@ def _is_fair_to(
     is_shifted = not own.shares_pixels_with(grid) and own.pixel_area_on(grid) <= FINER_RATIO
     if is_point.all() or not is_shifted:
         return np.ones(len(labels), bool)
-    its_labels = source.read(own)
-    nearest = np.minimum(np.searchsorted(its_labels.positions, positions), len(its_labels) - 1)
-    its_ids = np.take(its_labels.legend.ids, its_labels.classes[nearest])
-    has_same_class = its_ids == np.take(labels.legend.ids, labels.classes)
-    return is_point | (has_same_class & (its_labels.positions[nearest] == positions))
+    on_own = read_reference(source, own)
+    places = on_own.at(positions)
+    its_ids = np.take(on_own.labels.legend.ids, places)
+    return is_point | ((places >= 0) & (its_ids == np.take(labels.legend.ids, labels.classes)))
 
 
 def on_one_legend(compared: Compared) -> tuple[list[Indices], Legend]:

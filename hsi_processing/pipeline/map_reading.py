@@ -29,6 +29,7 @@ class Reading:
     picture_step: int  # the map's pixels in one of the picture's, along a side
     positions: Indices  # ascending
     classes: Indices  # at those
+    collars: tuple[int, ...] = ()  # ids that were turned into nodata
 
     def at(self, positions: Indices) -> Indices:
         """The classes at some of the positions that were read. −1 lies outside the map."""
@@ -45,6 +46,7 @@ class Reading:
             self,
             legend=self.legend.subset(kept),
             areas=self.areas[kept],
+            collars=(*self.collars, self.legend.ids[index]),
             picture=places[self.picture],
             classes=places[self.classes],
         )

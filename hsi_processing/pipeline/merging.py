@@ -9,11 +9,11 @@ import numpy as np
 from ..core.arrays import Indices
 from ..core.errors import HsiError
 from ..core.legend import Legend, name_key
-from ..core.targets import Labels
 from ..io.class_map import INT32
 from ..io.class_mapping import ClassMapping, read_mapping
 from ..io.grid import Grid
 from ..io.overlay import Overlay
+from ..io.reference import Reference
 from ..io.tags import Tags
 from ..io.training import TrainingRecord, with_records
 
@@ -129,9 +129,9 @@ def _ids_for(legend: Legend, names: list[str], members: list[list[int]]) -> list
     return [value for value in ids if value is not None]
 
 
-def merged_alike(reference: Labels, raster: Overlay) -> tuple[Labels, str]:
+def merged_alike(reference: Reference, raster: Overlay) -> tuple[Reference, str]:
     """A reference with its classes merged as a map's were, and the pairs that applied."""
-    theirs = reference.legend
+    theirs = reference.labels.legend
     pairs = {}
     for value, name, became in json.loads(raster.tags.merged or "[]"):
         index = theirs.find(name, by_id=False)
@@ -142,5 +142,5 @@ def merged_alike(reference: Labels, raster: Overlay) -> tuple[Labels, str]:
     if not pairs:
         return reference, ""
     merger = plan_merger(theirs, pairs, "The reference")
-    merged = replace(reference, classes=merger.targets[reference.classes], legend=merger.new)
+    merged = reference.relabelled(merger.new, merger.targets)
     return merged, "; ".join(f"{old}={new}" for old, new in pairs.items())

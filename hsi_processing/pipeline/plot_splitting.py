@@ -12,7 +12,7 @@ from ..core.plots import Plots
 from ..core.runtime import log
 from ..core.targets import coordinates_of
 from .inputs import Input
-from .splitting import SplitRule, describe_split, leading_components
+from .splitting import SplitRule, describe_split, leading_components, method_of
 
 MAX_GROUP_SHARE = 0.25  # of the plots; where more touch, they are a map and no separate fields
 
@@ -32,10 +32,9 @@ def split_plots(source: Input, plots: Plots, rule: SplitRule, seed: int) -> Plot
     coordinates = coordinates_of(sample.positions, width)
     alike = np.zeros(len(coordinates), np.int64)
     groups = plots.linked(find_patches(coordinates, alike)[plots.pixel_numbers])
-    method = rule.method
-    if method == "auto":
-        is_map = np.bincount(groups).max() > max(MAX_GROUP_SHARE * len(plots), 1)
-        method = "blocks" if rule.block_size else "regions" if is_map else "polygons"
+    method = method_of(
+        rule, is_map=np.bincount(groups).max() > max(MAX_GROUP_SHARE * len(plots), 1)
+    )
     buffer = rule.buffer
     if buffer is None:
         buffer = 0 if method == "random" else correlation_range(coordinates, alike, sample.pixels)

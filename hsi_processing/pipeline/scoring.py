@@ -52,6 +52,7 @@ class Examined:
     classes: MapClasses
     mapped: Indices  # at each reference pixel; −1 where it has no class
     trained: Mask  # which of those it is known or said to have been trained on
+    sources: list[TrainingPixels]  # that say so
     training_sample: Indices  # ascending positions of its training pixels
     n_training: int
     has_own_record: bool  # or needs none, being clusters
@@ -130,6 +131,7 @@ def examine(
         ),
         mapped,
         trained=_trained(sources, positions, reference, coordinates),
+        sources=sources,
         training_sample=sample,
         n_training=len(training_positions),
         has_own_record=has_own_record,

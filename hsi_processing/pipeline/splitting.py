@@ -1,6 +1,8 @@
 """Splits labelled pixels, choosing from the data what the user left open."""
 
 from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,14 +10,16 @@ from ..assessment.geometry import correlation_range
 from ..assessment.splits import block_size_for, split_pixels
 from ..core.arrays import Indices
 from ..core.errors import HsiError
+from ..core.legend import Legend
 from ..core.patches import find_patches, is_wall_to_wall
 from ..core.runtime import log
-from ..core.targets import Labels
+from ..core.targets import Labels, summary
 from ..features.pca import fit_pca
 from ..features.projection import Projection
 from ..numerics.moments import Moments
 from .inputs import Input, read_examples
 
+NO_TEST = "No pixel is left for testing: label more patches, farther apart, or lower BUFFER."
 LIKENESS_COMPONENTS = 5  # enough of each pixel to measure how far likeness reaches
 
 
@@ -28,6 +32,28 @@ class SplitRule:
     block_size: int = 0
 
 
+class SplitCounts(NamedTuple):
+    """Of each class's pixels."""
+
+    legend: Legend
+    train: Indices
+    test: Indices
+
+    @property
+    def untested(self) -> list[str]:
+        return list(compress(self.legend.names, (self.test == 0) & (self.train > 0)))
+
+    def tell(self) -> None:
+        for side, counts in (("training", self.train), ("test", self.test)):
+            log.info("%s %s pixels: %s.", f"{counts.sum():,}", side, summary(self.legend, counts))
+        if self.untested:
+            log.warning(
+                "No test pixel has the class %s, which stays untested: label more patches of it, "
+                "farther apart.",
+                ", ".join(self.untested),
+            )
+
+
 @dataclass(frozen=True)
 class SplitSides:
     train: Labels
@@ -36,8 +62,8 @@ class SplitSides:
     description: str
 
     @property
-    def untested(self) -> list[str]:
-        return self.test.empty_classes
+    def counts(self) -> SplitCounts:
+        return SplitCounts(self.train.legend, self.train.counts, self.test.counts)
 
 
 def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> SplitSides:
@@ -45,7 +71,7 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
     examples = read_examples(source.scene.through(leading_components(source)), labels)
     labels = examples.targets
     coordinates = examples.coordinates
-    method = _method(rule, coordinates, labels.classes)
+    method = method_of(rule, is_wall_to_wall(coordinates, labels.classes))
     buffer = rule.buffer
     if buffer is None:
         is_random = method == "random"
@@ -63,13 +89,12 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
     )
     patches = find_patches(coordinates, labels.classes)
     if not split.test.any():
-        remedy = "label more patches, farther apart, or lower BUFFER"
         if method == "polygons" and patches.max() < labels.n_classes:
-            remedy = (
-                "every class is a single patch, so label a second patch of each. METHOD=blocks "
-                "would only test other parts of the same patches"
+            raise HsiError(
+                "No pixel is left for testing: every class is a single patch, so label a second "
+                "patch of each. METHOD=blocks would only test other parts of the same patches."
             )
-        raise HsiError(f"No pixel is left for testing: {remedy}.")
+        raise HsiError(NO_TEST)
     description = describe_split(method, block_size, buffer)
     log.info("Split by %s.", description)
     is_shared = np.isin(patches, np.intersect1d(patches[split.train], patches[split.test]))
@@ -81,14 +106,7 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
         labels.positions[is_shared],
         description,
     )
-    log.info("%s training pixels: %s.", f"{len(sides.train):,}", sides.train.summary())
-    log.info("%s test pixels: %s.", f"{len(sides.test):,}", sides.test.summary())
-    if sides.untested:
-        log.warning(
-            "No test pixel has the class %s, which stays untested: label more patches of it, "
-            "farther apart.",
-            ", ".join(sides.untested),
-        )
+    sides.counts.tell()
     return sides
 
 
@@ -102,12 +120,12 @@ def describe_split(method: str, block_size: int, buffer: float) -> str:
     return f"{units[method]}, with a buffer of {buffer:g} pixels" if buffer else units[method]
 
 
-def _method(rule: SplitRule, coordinates: Indices, classes: Indices) -> str:
+def method_of(rule: SplitRule, is_map: bool) -> str:
     if rule.method != "auto":
         return rule.method
     if rule.block_size:
         return "blocks"
-    return "regions" if is_wall_to_wall(coordinates, classes) else "polygons"
+    return "regions" if is_map else "polygons"
 
 
 def leading_components(source: Input) -> Projection:

@@ -1,7 +1,7 @@
 """The sentences that state a score. Whatever qualifies a figure stands in the same sentence."""
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 
 from ..assessment.mcnemar import Comparison
 from ..core.arrays import Mask
@@ -43,6 +43,12 @@ class Completeness:
     def share(self) -> float:
         return self.n_scored / sum(astuple(self))
 
+    def thinned(self, step: int) -> "Completeness":
+        """Where the scored pixels are a sample, while these two were counted in full."""
+        return replace(
+            self, n_outside=self.n_outside // step**2, n_contested=self.n_contested // step**2
+        )
+
     def clause(self, the_map: str = "the map") -> str:
         causes = []
         if self.n_unmapped:
@@ -56,6 +62,11 @@ class Completeness:
         if not causes:
             return ""
         return f"that is {percent(self.share)} of the reference, as {' and '.join(causes)}"
+
+
+def thinning_clause(step: int) -> str:
+    """Of a reference that is too large to hold, where it cannot be counted strip by strip."""
+    return f"the reference is so large that one pixel in {step**2:,} was used" if step > 1 else ""
 
 
 def coverage_clause(coverage: float) -> str:

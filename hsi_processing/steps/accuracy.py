@@ -212,7 +212,7 @@ def _class_results(
         kappa=scores.kappa.value,
         oa_low=float(scores.overall.low),
         oa_high=float(scores.overall.high),
-        pixels=len(found.scored),
+        pixels=found.completeness.n_scored,
         patches=found.n_patches,
         scored_share=found.completeness.share,
         excluded=found.n_excluded,

@@ -143,7 +143,7 @@ def compare_classifiers(
         f"{sides.description}",
         [
             shared_clause(1 - is_new.mean(), on_new_patches[best.name], n_new_patches),
-            untested_clause(sides.untested),
+            untested_clause(sides.counts.untested),
         ],
     )
     log.info("%s", headline)

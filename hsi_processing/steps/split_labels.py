@@ -1,6 +1,6 @@
 """hsi:splitlabels"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -31,6 +31,7 @@ from ..io.class_map import write_labels
 from ..io.in_memory import Raster
 from ..io.labels import LabelSource
 from ..io.plots import read_plots
+from ..io.reference import read_reference
 from ..io.tags import Tags
 from ..io.training import TrainingRecord
 from ..io.value_rasters import write_plots
@@ -39,6 +40,7 @@ from ..pipeline.inputs import open_input
 from ..pipeline.plot_splitting import split_plots
 from ..pipeline.provenance import stamped
 from ..pipeline.splitting import SplitRule, split_input
+from ..pipeline.stream_splitting import split_stream
 
 SIDE_HELP = "On the cube's grid, with the class names, or a band for each quantity."
 
@@ -88,7 +90,7 @@ def split_labels(
     label_source = LabelSource(labels, **label_options)
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
     try:
-        known = label_source.read(grid)
+        known = read_reference(label_source, grid)
     except NotClasses:
         if label_source.numbers_are_classes:
             raise
@@ -99,11 +101,14 @@ def split_labels(
             if path:
                 write_plots(Path(path), grid, side, tags)
         return SplitLabels(len(plots.train.pixels), len(plots.test.pixels), untested="")
-    sides = split_input(source, known, rule, seed)
-    shared = TrainingRecord(grid, sides.shared, source.cube.identity)
-    tags = Tags(scene=source.cube.identity, shared=shared.to_text(), has_text_classes=known.is_text)
-    if train:
-        write_labels(Path(train), grid, sides.train, stamped(tags))
-    if test:
-        write_labels(Path(test), grid, sides.test, stamped(tags))
-    return SplitLabels(len(sides.train), len(sides.test), untested=", ".join(sides.untested))
+    tags = stamped(Tags(scene=source.cube.identity, has_text_classes=known.labels.is_text))
+    if known.stream:
+        counts = split_stream(source, known.stream, rule, seed, (train, test), tags)
+    else:
+        sides = split_input(source, known.labels, rule, seed)
+        shared = TrainingRecord(grid, sides.shared, source.cube.identity)
+        for path, labelled in ((train, sides.train), (test, sides.test)):
+            if path:
+                write_labels(Path(path), grid, labelled, replace(tags, shared=shared.to_text()))
+        counts = sides.counts
+    return SplitLabels(int(counts.train.sum()), int(counts.test.sum()), ", ".join(counts.untested))

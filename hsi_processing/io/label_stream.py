@@ -1,0 +1,165 @@
+"""Labels with too many pixels to hold: read strip by strip, with a sample that stands for them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import Indices
+from ..core.block import Box
+from ..core.executor import on_threads
+from ..core.legend import Legend
+from ..core.limits import MAX_HELD_LABELS
+from ..core.patches import are_mostly_shared, count_edges
+from ..core.targets import Labels
+from .class_map import class_values, count_ids, look_up
+from .class_table import read_class_table
+from .grid import Grid
+from .label_rasters import MOSTLY
+from .labels import Classified
+from .overlay import Masked, Overlay
+
+Places = NDArray[np.int16]  # height × width: each pixel's place in a legend, or −1
+STRIP_PIXELS = 2**19  # fixed, so that nothing that is found depends on the memory budget
+SAMPLED_SHARE = 0.4  # of the labels that could be held
+
+
+def label_strips(grid: Grid) -> list[Box]:
+    height = max(STRIP_PIXELS // grid.width, 1)
+    tops = range(0, grid.height, height)
+    return [Box(top, 0, min(height, grid.height - top), grid.width) for top in tops]
+
+
+@dataclass(frozen=True)
+class LabelStream:
+    grid: Grid
+    places: Callable[[Box], Places]
+    sample: Labels  # one pixel of each square of `step` pixels a side, with the whole legend
+    step: int
+    strays: Indices  # positions over classes, of a few pixels of the classes that it missed
+    is_wall_to_wall: bool
+
+    @staticmethod
+    def of(
+        grid: Grid, places: Callable[[Box], Places], n_pixels: float, legend: Legend, is_text: bool
+    ) -> "LabelStream":
+        """`n_pixels` is about how many are labelled."""
+        step = math.ceil(math.sqrt(n_pixels / (SAMPLED_SHARE * MAX_HELD_LABELS)))
+        generator = np.random.default_rng(seed=0)
+
+        def one_in_each_step(length: int) -> Indices:  # an even spacing could meet a crop's rows
+            starts = np.arange(0, length, step)
+            return generator.integers(starts, np.minimum(starts + step, length))
+
+        rows, columns = map(one_in_each_step, grid.shape)
+
+        def survey(strip: Box) -> tuple[Indices, Indices, Indices]:
+            """The sample and the strays, as positions over classes, and the edges."""
+            image = places(strip)
+            own = rows[(rows >= strip.row) & (rows < strip.row + strip.height)] - strip.row
+            offsets = (own[:, None] * grid.width + columns).ravel()
+            offsets = offsets[image.flat[offsets] >= 0]
+            present = np.flatnonzero(np.bincount(image.ravel() + 1)[1:])
+            missed = np.setdiff1d(present, image.flat[offsets])
+            strays = np.array([np.argmax(image == index) for index in missed], np.int64)
+            sampled, unsampled = (
+                np.array([one + strip.row * grid.width, image.flat[one]])
+                for one in (offsets, strays)
+            )
+            return sampled, unsampled, count_edges(image)
+
+        sampled, unsampled, edges = zip(*on_threads(survey, label_strips(grid)), strict=True)
+        positions, classes = np.hstack(sampled)
+        strays = np.hstack(unsampled)
+        return LabelStream(
+            grid,
+            places,
+            Labels(positions, classes, legend, is_text),
+            step,
+            strays[:, ~np.isin(strays[1], classes)],
+            is_wall_to_wall=are_mostly_shared(*np.sum(edges, axis=0)),
+        )
+
+    @property
+    def sample_of_every_class(self) -> Labels:
+        sample = self.sample
+        found = np.hstack([[sample.positions, sample.classes], self.strays])
+        positions, classes = found[:, np.argsort(found[0])]
+        return replace(sample, positions=positions, classes=classes)
+
+    def relabelled(self, sample: Labels, targets: Indices) -> "LabelStream":
+        """With each class's new place in the legend of a new `sample`."""
+        entries = np.append(targets, -1).astype(np.int16)
+        strays = np.array([self.strays[0], targets[self.strays[1]]])
+
+        def places(box: Box) -> Places:
+            return entries[self.places(box)]
+
+        return replace(self, sample=sample, strays=strays, places=places)
+
+    def at(self, positions: Indices) -> Indices:
+        """The places at some positions in any order, or −1."""
+        found = np.full(len(positions), -1)
+        for strip in label_strips(self.grid):
+            offsets = positions - strip.row * strip.width
+            here = (offsets >= 0) & (offsets < strip.height * strip.width)
+            if here.any():
+                found[here] = self.places(strip).flat[offsets[here]]
+        return found
+
+
+def stream_of_raster(raster: Overlay, background: list[int]) -> LabelStream | None:
+    """None if its labels can be held."""
+    if math.prod(raster.grid.shape) <= MAX_HELD_LABELS:
+        return None
+
+    def read(box: Box) -> Masked:
+        block, shares = raster.read_classes(box, background)
+        return block if shares is None else np.ma.masked_where(shares < MOSTLY, block)
+
+    seen: set[int] = set()
+    n_pixels = 0
+    strips = label_strips(raster.grid)
+    for present, counts in on_threads(lambda box: count_ids(read(box), raster.title), strips):
+        class_values(present, raster.title, seen)
+        n_pixels += counts.sum()
+    if n_pixels <= MAX_HELD_LABELS:
+        return None
+    legend = Legend.of(sorted(seen), *read_class_table(raster.name))
+    entries = np.append(np.arange(len(legend)), -1).astype(np.int16)
+
+    def places(box: Box) -> Places:
+        return look_up(read(box), legend.ids, entries)
+
+    return LabelStream.of(raster.grid, places, n_pixels, legend, raster.tags.has_text_classes)
+
+
+def stream_of_features(parts: Classified, grid: Grid) -> tuple[LabelStream | None, int]:
+    """None if their pixels can be held. With the number of pixels that classes contest."""
+    import shapely
+
+    shapes = parts.table["_shape"].to_numpy()
+    area = shapely.area(shapely.clip_by_rect(shapes, 0, 0, grid.width, grid.height)).sum()
+    if area <= MAX_HELD_LABELS:
+        return None, 0
+    left, top, right, bottom = shapely.bounds(shapes).T
+    contested = {}
+
+    def places(box: Box) -> Places:
+        image = np.full(box.shape, -1, np.int16)
+        near = (left <= box.column + box.width) & (right >= box.column)
+        near &= (top <= box.row + box.height) & (bottom >= box.row)
+        if near.any():
+            moved = shapely.transform(shapes[near], lambda xy: xy - (box.column, box.row))
+            own = parts._replace(
+                table=parts.table[near].assign(_shape=moved), classes=parts.classes[near]
+            )
+            labels, contested[box] = own.on(replace(grid, height=box.height, width=box.width))
+            image.flat[labels.positions] = labels.classes
+        return image
+
+    n_pixels = min(area, math.prod(grid.shape))
+    stream = LabelStream.of(grid, places, n_pixels, parts.legend, parts.is_text)
+    return stream, sum(contested.values())

@@ -1,0 +1,264 @@
+"""Splits labels that are too many to hold. Their sample decides, and every pixel follows."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..assessment.geometry import correlation_range, regions
+from ..assessment.splits import REGION_HALVINGS, block_size_for, quotas_of, training_groups
+from ..core.arrays import Indices, Mask, dilated, union
+from ..core.block import Box
+from ..core.errors import HsiError
+from ..core.executor import on_threads
+from ..core.runtime import log, phase
+from ..core.sampling import random_keys, subsample
+from ..core.scene import Scene
+from ..core.strip_patches import PatchJoiner, StripPatches
+from ..core.targets import Labels, coordinates_of
+from ..declaring.types import FilePath
+from ..io.class_map import create_class_map, positions_in
+from ..io.label_stream import LabelStream, Places, label_strips
+from ..io.tags import Tags
+from .inputs import Input
+from .splitting import (
+    NO_TEST,
+    SplitCounts,
+    SplitRule,
+    describe_split,
+    leading_components,
+    method_of,
+)
+
+N_WINDOWS, WINDOW_REACH = 24, 24  # around some labels, in which likeness is measured; pixels
+MAX_CELLS = 256  # along a side of the scene; the borders of regions follow these
+
+TrainingSide = Callable[[Box], Mask]  # of a strip. It may hold anything where there is no label
+
+
+def split_stream(
+    source: Input,
+    stream: LabelStream,
+    rule: SplitRule,
+    seed: int,
+    paths: tuple[FilePath | None, FilePath | None],
+    tags: Tags,
+) -> SplitCounts:
+    """Writes the training and the test labels to those of the paths that are given."""
+    with phase(0.3, 0.4):
+        stream = _on_valid_pixels(
+            replace(stream, sample=stream.sample_of_every_class), source.scene
+        )
+    sample = stream.sample
+    coordinates = coordinates_of(sample.positions, stream.grid.width)
+    method = method_of(rule, stream.is_wall_to_wall)
+    buffer = rule.buffer
+    with phase(0.4, 0.45):
+        if buffer is None:
+            buffer = 0 if method == "random" else _correlation_range(source, stream)
+    block_size = rule.block_size or block_size_for(coordinates, buffer)
+    with phase(0.45, 0.6):
+        if method == "regions":
+            side = _by_regions(stream, rule, seed)
+        elif method == "polygons":
+            side = _by_patches(stream, rule, seed)
+        else:
+            side = _by_squares(1 if method == "random" else block_size, rule, seed)
+        is_train = side
+        if rule.train_count:
+            is_train = _at_positions(_draw(stream, side, rule.train_count, seed))
+    log.info("Split by %s.", describe_split(method, block_size, buffer))
+    if method == "random" and rule.train_count:  # all the other pixels are for testing
+        side = is_train
+    with phase(0.6, 1):
+        counts = _write(stream, side, is_train, int(buffer), paths, tags)
+    if not counts.test.any():
+        raise HsiError(NO_TEST)
+    counts.tell()
+    return counts
+
+
+def _on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
+    height, width = scene.shape
+    if scene.n_pixels == height * width:
+        return stream
+    bits = np.packbits(np.zeros((1, width), bool), axis=1).repeat(height, axis=0)
+
+    def unpacked(box: Box) -> Mask:
+        return np.unpackbits(bits[box.row : box.row + box.height], axis=1, count=width).view(bool)
+
+    for box, valid in scene.map(lambda block: (block.box, block.valid)):
+        rows = unpacked(box)
+        rows[:, box.column : box.column + box.width] = valid
+        bits[box.row : box.row + box.height] = np.packbits(rows, axis=1)
+
+    def places(box: Box) -> Places:
+        valid = unpacked(box)[:, box.column : box.column + box.width]
+        return np.where(valid, stream.places(box), np.int16(-1))
+
+    rows, columns = np.divmod(stream.sample.positions, width)
+    sample = stream.sample.subset((bits[rows, columns // 8] >> (7 - columns % 8)) % 2 == 1)
+    if not len(sample):
+        raise HsiError("Next to no label lies on data and within MASK: clip the labels to that.")
+    return replace(stream, places=places, sample=sample)
+
+
+def _correlation_range(source: Input, stream: LabelStream) -> int:
+    grid = stream.grid
+    centres = stream.sample.positions[subsample(stream.sample.positions, N_WINDOWS, seed=0)]
+    found = []
+    for row, column in coordinates_of(centres, grid.width).tolist():
+        window = Box(row, column, 1, 1).grown(WINDOW_REACH, grid.shape)
+        places = stream.places(window)
+        rows, columns = np.nonzero(places >= 0)
+        found.append(
+            ((rows + window.row) * grid.width + columns + window.column, places[places >= 0])
+        )
+    positions, classes = np.hstack(found)
+    positions, firsts = np.unique(positions, return_index=True)
+    pixels = source.scene.through(leading_components(source)).at(positions).pixels
+    return correlation_range(coordinates_of(positions, grid.width), classes[firsts], pixels)
+
+
+def _chosen_groups(groups: Indices, sample: Labels, rule: SplitRule, seed: int) -> Mask:
+    """`groups` numbers those of the sample's pixels from 0."""
+    quotas = quotas_of(sample.counts, rule.train_fraction, rule.train_count)
+    return training_groups(groups, sample.classes, quotas, np.random.default_rng(seed))
+
+
+def _by_regions(stream: LabelStream, rule: SplitRule, seed: int) -> TrainingSide:
+    from scipy.spatial import cKDTree
+
+    coordinates = coordinates_of(stream.sample.positions, stream.grid.width)
+    (of_sample,) = regions(coordinates, (REGION_HALVINGS,))
+    size = -(-max(stream.grid.shape) // MAX_CELLS)
+    centres = (np.indices(-(-np.array(stream.grid.shape) // size)).transpose(1, 2, 0) + 0.5) * size
+    of_cells = of_sample[cKDTree(coordinates).query(centres)[1]]
+    of_sample = of_cells[tuple((coordinates // size).T)]
+    is_train = np.isin(
+        of_cells, np.flatnonzero(_chosen_groups(of_sample, stream.sample, rule, seed))
+    )
+    return lambda strip: _enlarged(is_train, size, strip, first_row=0)
+
+
+def _enlarged(cells: Mask, size: int, strip: Box, first_row: int) -> Mask:
+    """The pixels of a strip, from square cells whose first row is that one of the scene's cells."""
+    rows = np.arange(strip.row, strip.row + strip.height) // size - first_row
+    return cells[:, np.arange(strip.width) // size][rows]
+
+
+def _by_squares(size: int, rule: SplitRule, seed: int) -> TrainingSide:
+    """Among so many, chance alone gives each class its share."""
+
+    def side(strip: Box) -> Mask:
+        first, last = strip.row // size, (strip.row + strip.height - 1) // size
+        n_across = -(-strip.width // size)
+        squares = np.arange(first * n_across, (last + 1) * n_across).reshape(-1, n_across)
+        return _enlarged(random_keys(squares, seed) < rule.train_fraction, size, strip, first)
+
+    return side
+
+
+def _by_patches(stream: LabelStream, rule: SplitRule, seed: int) -> TrainingSide:
+    """Patches that the sample missed go by chance."""
+    sample = stream.sample
+    strips = label_strips(stream.grid)
+
+    def patches_of(strip: Box) -> StripPatches:
+        """With the row above."""
+        top = max(strip.row - 1, 0)
+        places = stream.places(strip._replace(row=top, height=strip.row + strip.height - top))
+        return StripPatches.of(places)
+
+    joiner = PatchJoiner()
+    sampled = []
+    for strip, patches in zip(strips, on_threads(patches_of, strips), strict=True):
+        _, offsets = positions_in(strip, sample.positions)
+        sampled.append(joiner.firsts[-1] + patches.at(offsets + min(strip.row, 1) * strip.width))
+        joiner.add(patches)
+    whole = np.arange(joiner.firsts[-1])
+    pieces, firsts = joiner.joined()
+    whole[pieces] = firsts
+    is_train = random_keys(whole, seed) < rule.train_fraction
+    groups, of_sample = np.unique(whole[np.concatenate(sampled)], return_inverse=True)
+    is_train[groups] = _chosen_groups(of_sample, sample, rule, seed)
+    is_train = is_train[whole]
+
+    def side(strip: Box) -> Mask:
+        index = strips.index(strip)
+        own = np.append(is_train[joiner.firsts[index] : joiner.firsts[index + 1]], False)
+        return own[patches_of(strip).image()][-strip.height :]
+
+    return side
+
+
+def _draw(stream: LabelStream, side: TrainingSide, count: int, seed: int) -> Indices:
+    """The ascending positions of `count` pixels of each class, from the training side."""
+
+    def fewest(positions: Indices, classes: Indices) -> tuple[Indices, Indices]:
+        members = [np.flatnonzero(classes == index) for index in np.unique(classes)]
+        kept = union(own[subsample(positions[own], count, seed + 1)] for own in members)
+        return positions[kept], classes[kept]
+
+    def of_strip(strip: Box) -> tuple[Indices, Indices]:
+        places = stream.places(strip)
+        offsets = np.flatnonzero((places >= 0) & side(strip))
+        return fewest(offsets + strip.row * strip.width, places.flat[offsets])
+
+    found = np.empty((2, 0), np.int64)
+    for part in on_threads(of_strip, label_strips(stream.grid)):
+        found = np.array(fewest(*np.hstack([found, part])))
+    return found[0]
+
+
+def _at_positions(positions: Indices) -> TrainingSide:
+    def side(strip: Box) -> Mask:
+        mask = np.zeros(strip.shape, bool)
+        mask.flat[positions_in(strip, positions)[1]] = True
+        return mask
+
+    return side
+
+
+def _write(
+    stream: LabelStream,
+    side: TrainingSide,
+    is_train: TrainingSide,
+    buffer: int,
+    paths: tuple[FilePath | None, FilePath | None],
+    tags: Tags,
+) -> SplitCounts:
+    """Test pixels lie outside `side`, and beyond the buffer of those that `is_train`."""
+    grid, legend = stream.grid, stream.sample.legend
+    strips = label_strips(grid)
+
+    def packed_training(strip: Box) -> Indices:
+        return np.packbits(is_train(strip) & (stream.places(strip) >= 0), axis=1)
+
+    bits = np.vstack(list(on_threads(packed_training, strips)))
+
+    def sides_of(strip: Box) -> tuple[Places, Places]:
+        around = strip.grown(buffer, grid.shape)
+        packed = bits[around.row : around.row + around.height]
+        train = np.unpackbits(packed, axis=1, count=grid.width).view(bool)
+        inner = strip.within(around)
+        is_test = ~dilated(train, buffer)[inner]
+        if side is not is_train:
+            is_test &= ~side(strip)
+        places, nothing = stream.places(strip), np.int16(-1)
+        return np.where(train[inner], places, nothing), np.where(is_test, places, nothing)
+
+    counts = np.zeros((2, len(legend) + 1), np.int64)
+    with ExitStack() as stack:
+        writers = [
+            stack.enter_context(create_class_map(Path(path), grid, legend, tags)) if path else None
+            for path in paths
+        ]
+        for strip, sides in zip(strips, on_threads(sides_of, strips), strict=True):
+            for writer, places, total in zip(writers, sides, counts, strict=True):
+                total += np.bincount(places.ravel() + 1, minlength=len(total))
+                if writer:
+                    writer.write(strip, places)
+    return SplitCounts(legend, *counts[:, 1:])

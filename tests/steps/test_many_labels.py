@@ -1,0 +1,133 @@
+"""Labels that are too many to hold give what they would if they were held."""
+
+import geopandas
+import numpy as np
+import pytest
+from affine import Affine
+from hypothesis import given
+from hypothesis import strategies as st
+from rasters import UTM, box, parcels, read, write
+from scipy import ndimage
+from sklearn.metrics import confusion_matrix
+
+import hsi_processing as hsi
+from hsi_processing.core.arrays import dilated
+from hsi_processing.io import label_stream
+
+IMAGE, TRUTH = parcels(size=240)
+EIGHT = np.ones((3, 3))
+
+
+def stream(monkeypatch):
+    monkeypatch.setattr(label_stream, "MAX_HELD_LABELS", 10_000)
+    monkeypatch.setattr(label_stream, "STRIP_PIXELS", 4000)
+
+
+def spoilt(seed):
+    generator = np.random.default_rng(seed)
+    is_wrong = ndimage.uniform_filter(generator.random(TRUTH.shape), 9) > 0.52
+    return np.where(is_wrong, generator.integers(1, 5, TRUTH.shape), TRUTH).astype(np.uint8)
+
+
+def fields():
+    """Separate ones, and a class of a single pixel."""
+    labels = TRUTH.copy()
+    labels[::15] = labels[:, ::15] = 0
+    labels[30, 30] = 9
+    return labels
+
+
+def polygons():
+    corners = [(row, column) for row in range(0, 240, 15) for column in range(0, 240, 15)]
+    shapes = [box(row, column, 16, 14) for row, column in corners]  # they overlap by a row
+    return geopandas.GeoDataFrame(
+        {"id": [TRUTH[at] for at in corners]}, geometry=shapes, crs=UTM["crs"]
+    )
+
+
+@pytest.mark.parametrize(
+    "reference", [TRUTH, fields(), polygons()], ids=["map", "fields", "polygons"]
+)
+def test_accuracy_counts_every_pixel(monkeypatch, reference):
+    mapped = spoilt(seed=0)
+    mapped[:20, :50] = 0
+    labels = write("labels.tif", reference) if isinstance(reference, np.ndarray) else reference
+    training = np.zeros_like(TRUTH)
+    training[100:110] = TRUTH[100:110]
+    arguments = write("map.tif", mapped, nodata=0), labels
+    held = hsi.accuracy(*arguments, training=write("train.tif", training))
+    stream(monkeypatch)
+    streamed = hsi.accuracy(*arguments, training="train.tif", report="r.html", classes="c.csv")
+    for name in ("oa", "aa", "kappa", "pixels", "patches", "excluded", "unmapped", "scored_share"):
+        assert getattr(streamed, name) == pytest.approx(getattr(held, name), rel=1e-12), name
+    np.testing.assert_array_equal(streamed.confusion_matrix, held.confusion_matrix)
+    widths = [one.oa_high - one.oa_low for one in (streamed, held)]
+    assert 0.8 < widths[0] / widths[1] < 1.6
+
+
+def test_accuracy_agrees_with_scikit_learn_and_scipy(monkeypatch):
+    stream(monkeypatch)
+    reference, mapped = spoilt(seed=1), spoilt(seed=0)
+    scores = hsi.accuracy(write("map.tif", mapped), write("labels.tif", reference))
+    assert (scores.confusion_matrix == confusion_matrix(mapped.ravel(), reference.ravel())).all()
+    assert scores.patches == sum(ndimage.label(reference == one, EIGHT)[1] for one in range(1, 5))
+
+
+def test_comparing_counts_every_pixel_or_says_that_it_does_not(monkeypatch):
+    files = write("a.tif", spoilt(seed=0)), write("b.tif", spoilt(seed=1)), write("l.tif", TRUTH)
+    held = hsi.compare_maps(*files)
+    stream(monkeypatch)
+    streamed = hsi.compare_maps(*files, report="r.html")
+    assert (streamed.oa, streamed.other_oa, streamed.p_value) == (
+        held.oa,
+        held.other_oa,
+        held.p_value,
+    )
+    moved = write("c.tif", spoilt(seed=1), transform=UTM["transform"] * Affine.translation(0.3, 0))
+    shifted = hsi.compare_maps(files[0], moved, files[2])
+    assert "one pixel in 16 was used" in shifted.headline
+    assert shifted.other_oa == pytest.approx(held.other_oa, abs=0.02)
+
+
+@pytest.mark.parametrize("count", [0, 30])
+@pytest.mark.parametrize(
+    ("labels", "method"),
+    [(TRUTH, "auto"), (fields(), "auto"), (TRUTH, "blocks"), (TRUTH, "random")],
+)
+def test_a_split_keeps_its_rules(monkeypatch, labels, method, count):
+    stream(monkeypatch)
+    image = IMAGE.copy()
+    image[200:, :43] = np.nan
+    buffer = 0 if method == "random" else 2
+    files = write("cube.tif", image), write("labels.tif", labels), "train.tif", "test.tif"
+    split = hsi.split_labels(*files, method=method, buffer=buffer, train_count=count)
+    train, test = read(split.train), read(split.test)
+    assert (split.train_pixels, split.test_pixels) == ((train > 0).sum(), (test > 0).sum())
+    for side in (train, test):
+        assert (side == labels)[side > 0].all()
+        assert not side[200:, :43].any()
+        assert set(np.unique(side)) >= {1, 2, 3, 4}
+    assert not test[ndimage.maximum_filter(train, 2 * buffer + 1) > 0].any()
+    if count:
+        assert (np.bincount(train.ravel())[1:5] == count).all()
+    else:
+        assert 0.35 < split.train_pixels / (labels > 0).sum() < 0.65
+    if labels is not TRUTH:
+        patches, _ = ndimage.label(np.isin(labels, [1, 2, 3, 4]), EIGHT)
+        assert not set(patches[train > 0]) & set(patches[test > 0]) - {0}
+        assert (train[30, 30], split.untested) == (9, "9")
+
+
+def test_the_buffer_is_measured_as_for_held_labels(monkeypatch, caplog):
+    files = write("cube.tif", IMAGE), write("labels.tif", TRUTH)
+    hsi.split_labels(*files)
+    stream(monkeypatch)
+    hsi.split_labels(*files)
+    held, streamed = (line for line in caplog.messages if line.startswith("Split by"))
+    assert streamed == held
+
+
+@given(st.integers(0, 12), st.integers(0, 100))
+def test_dilation_is_scipys(margin, seed):
+    mask = np.random.default_rng(seed).random((9, 30)) < 0.02
+    assert (dilated(mask, margin) == ndimage.maximum_filter(mask, 2 * margin + 1)).all()
