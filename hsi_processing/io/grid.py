@@ -15,6 +15,7 @@ from rasterio.errors import TransformWarning
 from rasterio.rpc import RPC
 
 from ..core.arrays import Indices
+from ..core.block import Box
 from ..core.stored import Stored
 
 Coordinates = NDArray[np.float64]
@@ -80,6 +81,13 @@ class Grid(Stored):
     def is_georeferenced(self) -> bool:
         """Whether the raster is georeferenced: by a transform, GCPs or RPCs."""
         return bool(self.coefficients or self.gcps or self.rpcs)
+
+    def window(self, box: Box) -> "Grid":
+        """Of some of its pixels. Only a map grid keeps its place."""
+        if not self.transform:
+            return Grid(*box.shape, coefficients=None, wkt=None, gcps=[], rpcs=None)
+        transform = self.transform * Affine.translation(box.column, box.row)
+        return replace(self, height=box.height, width=box.width, coefficients=list(transform)[:6])
 
     def profile(self) -> dict[str, Any]:
         """What `rasterio.open` needs to write a raster on this grid."""

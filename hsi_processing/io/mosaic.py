@@ -1,33 +1,26 @@
 """VRT mosaics of one sensor's cubes, so that one fit can draw on a whole campaign."""
 
 import math
-import os
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import rasterio
 import rasterio.shutil
-from affine import Affine
 from rasterio import DatasetReader
-from rasterio.dtypes import dtype_rev, typename_fwd
 from rasterio.vrt import WarpedVRT
 
 from ..core.bands import Band
 from ..core.block import Box
-from .band_tags import write_bands
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 from .grid import ANY_CRS, Grid
 from .header import Header
 from .tags import Tags
+from .vrt import add_source, described_vrt, make_relative, masked_vrt
 
 OUTLINE_NODES = 9  # a side of the lattice that traces a tile, whose edges may bend in another CRS
 OUTLINE_DECIMALS = 3  # of a pixel; rounding errors must not add a row or a column
-MAX_LEVELS_UP = 2  # from the mosaic, to a folder that may be its project's
 
 
 class Tile(NamedTuple):
@@ -67,41 +60,15 @@ def write_mosaic(
     top = min(box.row for box in boxes)
     left = min(box.column for box in boxes)
     boxes = [box._replace(row=box.row - top, column=box.column - left) for box in boxes]
-    grid = _window(
-        base,
-        Box(
-            top,
-            left,
-            max(box.row + box.height for box in boxes),
-            max(box.column + box.width for box in boxes),
-        ),
-    )
-    vrt = _empty_vrt(grid)
-    targets = [add_element(vrt, "VRTRasterBand", dataType="Float32") for _ in bands]
-    for target in targets:
-        add_element(target, "NoDataValue", "nan")
+    height = max(box.row + box.height for box in boxes)
+    width = max(box.column + box.width for box in boxes)
+    grid = base.window(Box(top, left, height, width))
+    vrt, targets = described_vrt(path, Header(grid, bands, tags=tags))
     for tile, box in zip(tiles, boxes, strict=True):
-        _add_tile(targets, tile, box, _window(grid, box))
+        _add_tile(targets, tile, box, grid.window(box))
     write_xml(path, vrt)
-    with rasterio.open(path, "r+") as mosaic:
-        write_bands(mosaic, bands)
-        mosaic.update_tags(**tags.to_gdal())
     for written in path.parent.glob("*.[vV][rR][tT]"):
-        _make_relative(written, folder)
-
-
-def _window(grid: Grid, box: Box) -> Grid:
-    transform = grid.transform * Affine.translation(box.column, box.row)
-    return replace(grid, height=box.height, width=box.width, coefficients=list(transform)[:6])
-
-
-def _empty_vrt(grid: Grid) -> Element:
-    vrt = Element("VRTDataset", rasterXSize=str(grid.width), rasterYSize=str(grid.height))
-    add_element(vrt, "SRS", grid.wkt or "")
-    add_element(
-        vrt, "GeoTransform", ", ".join(map(repr, Affine(*grid.coefficients or ()).to_gdal()))
-    )
-    return vrt
+        make_relative(written, folder)
 
 
 def _box_on(base: Grid, grid: Grid) -> Box:
@@ -116,16 +83,6 @@ def _box_on(base: Grid, grid: Grid) -> Box:
     return Box(top, left, math.ceil(rows.max()) - top, math.ceil(columns.max()) - left)
 
 
-def _add_source(band: Element, kind: str, name: str | Path, number: int, box: Box) -> Element:
-    source = add_element(band, kind)
-    size = {"xSize": str(box.width), "ySize": str(box.height)}
-    add_element(source, "SourceFilename", str(name), relativeToVRT="0")
-    add_element(source, "SourceBand", str(number))
-    add_element(source, "SrcRect", xOff="0", yOff="0", **size)
-    add_element(source, "DstRect", xOff=str(box.column), yOff=str(box.row), **size)
-    return source
-
-
 def _add_tile(targets: Sequence[Element], tile: Tile, box: Box, grid: Grid) -> None:
     """Makes a tile the source of a box of the mosaic, which has that grid.
 
@@ -135,13 +92,14 @@ def _add_tile(targets: Sequence[Element], tile: Tile, box: Box, grid: Grid) -> N
     numbers = [band.number for band in tile.bands]
     is_warped = not tile.header.grid.aligns_with(grid)
     if tile.mask or is_warped:
-        name = _write_masked(tile)
+        name = Path(f"{tile.stem}.vrt")
+        write_xml(name, masked_vrt(tile.header.grid, tile.name, numbers, tile.dtype, tile.mask))
         numbers = list(range(1, len(numbers) + 1))
     if is_warped:
         name = _write_warped(name, tile, grid)
     scale, offset = tile.header.scaling(tile.bands)
     for index, target in enumerate(targets):
-        source = _add_source(target, "ComplexSource", name, numbers[index], box)
+        source = add_source(target, "ComplexSource", name, numbers[index], box)
         if tile.mask and not is_warped:
             add_element(source, "UseMaskBand", "true")
         else:
@@ -151,21 +109,6 @@ def _add_tile(targets: Sequence[Element], tile: Tile, box: Box, grid: Grid) -> N
             add_element(
                 source, "ScaleOffset", repr(0.0 if offset is None else float(offset[index]))
             )
-
-
-def _write_masked(tile: Tile) -> Path:
-    """A VRT of the tile's bands in the mosaic's order, with its true place and its mask."""
-    whole = Box(0, 0, *tile.header.grid.shape)
-    vrt = _empty_vrt(tile.header.grid)
-    for band in tile.bands:
-        target = add_element(vrt, "VRTRasterBand", dataType=typename_fwd[dtype_rev[tile.dtype]])
-        _add_source(target, "SimpleSource", tile.name, band.number, whole)
-    if tile.mask:
-        target = add_element(add_element(vrt, "MaskBand"), "VRTRasterBand", dataType="Byte")
-        _add_source(target, "SimpleSource", tile.mask, 1, whole)
-    path = Path(f"{tile.stem}.vrt")
-    write_xml(path, vrt)
-    return path
 
 
 def _write_warped(name: str | Path, tile: Tile, grid: Grid) -> Path:
@@ -178,28 +121,3 @@ def _write_warped(name: str | Path, tile: Tile, grid: Grid) -> Path:
     ):
         rasterio.shutil.copy(warped, path, driver="VRT")
     return path
-
-
-def _make_relative(vrt: Path, folder: Path) -> None:
-    """To its final folder, so that a project can be moved. Far files keep their whole paths."""
-    root = parse_xml(vrt.read_bytes())
-
-    @cache
-    def relative(name: str) -> str | None:
-        file = Path(name)
-        if not (file.is_absolute() and file.is_file()):
-            return None
-        if file.parent == vrt.parent:
-            return file.name
-        with suppress(ValueError):  # it is on another drive
-            way = Path(os.path.relpath(file.resolve(), folder.resolve()))
-            return way.as_posix() if way.parts.count("..") <= MAX_LEVELS_UP else None
-        return None
-
-    for element in [*root.iter("SourceFilename"), *root.iter("SourceDataset")]:
-        text = element.text or ""
-        name = text.split('"')[1] if text.count('"') == 2 else text  # as in NETCDF:"a.nc":b
-        if way := relative(name):
-            element.text = text.replace(name, way)
-            element.set("relativeToVRT", "1")
-    write_xml(vrt, root)

@@ -13,6 +13,7 @@ from rasterio.errors import RasterioIOError
 
 from ..core.bands import Band
 from ..core.block import Box
+from ..core.scene import Scene
 from .band_tags import write_bands
 from .grid import Grid
 from .header import Header
@@ -109,6 +110,12 @@ def create_described(
         if header.legend:
             writer.dataset.update_tags(1, **legend_tags(header.legend))
         yield writer
+
+
+def write_valid_mask(path: Path, grid: Grid, scene: Scene) -> None:
+    with create_raster(path, grid, 1, "uint8", None, Tags(), compress="deflate") as writer:
+        for box, valid in scene.map(lambda block: (block.box, block.valid)):
+            writer.write(box, valid * np.uint8(255))
 
 
 def _block_options(grid: Grid, boxes: Sequence[Box], pixel_bytes: int) -> dict[str, Any]:

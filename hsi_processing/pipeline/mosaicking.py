@@ -20,7 +20,7 @@ from ..io.importing.opening import as_readable
 from ..io.mosaic import Tile, write_mosaic
 from ..io.staging import scratch_folder
 from ..io.tags import Tags
-from ..io.writer import create_cube, create_raster
+from ..io.writer import create_cube, write_valid_mask
 from .provenance import stamped
 
 BRIGHT_PERCENTILE = 99
@@ -100,9 +100,7 @@ def _tile(cube: Cube, bands: list[Band], stem: str, is_passing: bool) -> Tile:
     if cube.n_pixels == math.prod(cube.shape):
         return tile
     mask = Path(f"{stem}.mask.tif")
-    with create_raster(mask, cube.grid, 1, "uint8", None, Tags(), compress="deflate") as writer:
-        for box, valid in Scene(cube).map(lambda block: (block.box, block.valid)):
-            writer.write(box, valid * np.uint8(255))
+    write_valid_mask(mask, cube.grid, Scene(cube))
     return tile._replace(mask=mask)
 
 
