@@ -212,24 +212,44 @@ class RasterOutput(Parameter):
 
 class VrtOutput(RasterOutput):
     def create(self) -> Any:
-        return _VrtDestination(self.name, self.label)
+        return _Destination(self.name, self.label, ["vrt"], temporary="vrt")
 
 
-class _VrtDestination(core.QgsProcessingParameterRasterDestination):
+@dataclass(frozen=True)
+class CubeOutput(RasterOutput):
+    is_virtual_if_temporary: bool = False
+
+    def create(self) -> Any:
+        temporary = "vrt" if self.is_virtual_if_temporary else "tif"
+        return _Destination(self.name, self.label, ["tif", "tiff", "vrt"], temporary)
+
+
+class _Destination(core.QgsProcessingParameterRasterDestination):
+    """With other extensions than the provider's, and one of them for temporary files."""
+
+    def __init__(self, name: str, label: str, extensions: list[str], temporary: str) -> None:
+        super().__init__(name, label)
+        self._extensions = extensions
+        self._temporary = temporary
+
     def clone(self) -> Any:
-        copy = _VrtDestination(self.name(), self.description())
+        copy = _Destination(self.name(), self.description(), self._extensions, self._temporary)
         copy.setHelp(self.help())
         return copy
 
     def defaultFileExtension(self) -> str:
-        return "vrt"
+        return self._extensions[0]
+
+    def generateTemporaryDestination(self, *context: Any) -> str:
+        path = super().generateTemporaryDestination(*context)
+        return f"{path.rpartition('.')[0]}.{self._temporary}"
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
-        return ["vrt"]
+        return self._extensions
 
     def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
         """What QGIS 4 asks instead."""
-        return [("VRT", "vrt")]
+        return [("VRT" if one == "vrt" else "GTiff", one) for one in self._extensions]
 
     def isSupportedOutputValue(self, value: Any, context: Any) -> tuple[bool, str]:
         return True, ""

@@ -225,9 +225,18 @@ class Output(Kind):
 
 
 class RasterOutput(Output):
-    suffixes = (".tif", ".tiff")
+    suffixes: ClassVar[tuple[str, ...]] = (".tif", ".tiff")
     result = "Path, or a Raster in memory"
     can_be_returned = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class CubeOutput(RasterOutput):
+    """Features, which may also be a VRT."""
+
+    suffixes = (".tif", ".tiff", ".vrt")
+
+    is_virtual_if_temporary: bool = False  # in QGIS
 
 
 class VrtOutput(Output):

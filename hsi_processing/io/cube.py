@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import compress
 from typing import Any, TypeVar
@@ -20,15 +21,18 @@ from .band_list import choose_bands
 from .dataset import can_open, open_raster, title_of
 from .describing import describe
 from .layout import covered_pixels, plan_boxes
-from .mask import open_mask
+from .mask import both_masks, open_mask
 from .mosaic import tile_boxes
 from .reader import Reader, window_of
 from .store import ScratchStore, Store, open_store
 from .survey import SAMPLE_SEED, SAMPLE_SIZE, Note, Survey
 from .validity.cubes import CubeValidity, flagged_bad, witnesses
 from .validity.gaps import is_notable
+from .validity.layers import LayerNodata
+from .views import View, view_of
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 MAX_SURVEYS = 3  # that may each find a further kind of fill or absurd value
 IDENTITY_DIGITS = 16  # of a hash; 64 bits are plenty to tell a user's cubes apart
 
@@ -41,6 +45,8 @@ class Cube(BlockSource):
             self.name: str = dataset.name
             self.header = describe(dataset)
             self._tiles = tile_boxes(dataset)
+            # Nodata that QGIS has set on the layer is in the VRT's own values.
+            self._view = None if LayerNodata.of(self.name).ranges else view_of(dataset)
         self.grid = self.header.grid
         self.tags = self.header.tags
         self.bands = list(self.header.bands)
@@ -48,6 +54,8 @@ class Cube(BlockSource):
         self.title = title_of(self.name)
         self.left_out: dict[str, list[Band]] = {}  # by reason
         self._mask = None if mask is None else open_mask(mask, self.grid)
+        if self._view and self._view.mask:
+            self._mask = both_masks(self._mask, open_mask(self._view.mask, self.grid))
         self._store: Store | None = None
         if client := current().scheduler:
             from ..core.dask_executor import require_visible
@@ -113,11 +121,16 @@ class Cube(BlockSource):
         self.used = tuple(bands)
         self.n_features = len(bands)
         vars(self).pop("sample", None)  # it is cached
-        self._scaling = self.header.scaling(bands)
         self._store = None
         self._occupied = self._tiles
-        with open_raster(self.name) as dataset:
-            numbers = [band.number for band in (*bands, *witnesses(self.header, bands))]
+        numbers = [band.number for band in (*bands, *witnesses(self.header, bands))]
+        header = self.header
+        view = self._view if self._view and self._view.has_bands(numbers) else None
+        if view:
+            numbers = [view.numbers[number - 1] for number in numbers]
+            header = replace(header, scale=view.scale.tolist(), offset=view.offset.tolist())
+        self._scaling = header.scaling(bands)
+        with open_raster(view.source if view else self.name) as dataset:
             self.reader = Reader(dataset, numbers)
             self._validity = CubeValidity(dataset, self.header, self.reader, len(bands), self._mask)
         for _ in range(MAX_SURVEYS):  # one, unless it finds something that changes the rules
@@ -179,13 +192,22 @@ class Cube(BlockSource):
         """Whether blocks have each pixel's values together in memory."""
         return self.reader.by_pixel or isinstance(self._store, ScratchStore)
 
+    @property
+    def stored_view(self) -> View:
+        """Where the bands in use are stored, and how they are scaled."""
+        scale, offset = (
+            np.broadcast_to(neutral if one is None else one, self.n_features).astype(np.float64)
+            for one, neutral in zip(self._scaling, (1, 0), strict=True)
+        )
+        numbers = self.reader.band_numbers[: self.n_features]
+        return View(self.reader.handles.name, numbers, scale, offset)
+
     def as_stored(self, values: Pixels, bands: Sequence[Band]) -> Pixels:
         """Values of some bands in use, as the file would store them."""
-        features = [self.used.index(band) for band in bands]
-        scale, offset = self._scaling
+        scale, offset = self.header.scaling(bands)
         if offset is not None:
-            values = values - offset[features]
-        return values if scale is None else values / scale[features]
+            values = values - offset
+        return values if scale is None else values / scale
 
     def _everything_in(self, box: Box) -> Block:
         """A block with every pixel of a box, valid or not, in the memory order it came in."""
@@ -208,7 +230,7 @@ class Cube(BlockSource):
         boxes = plan_boxes(self.shape, block_shape, n_features, halo)
         return _overlapping(boxes, self._occupied or boxes[:1])
 
-    def run(self, task: Callable[[Box], T], boxes: list[Box]) -> Iterable[T]:
+    def run(self, task: Callable[[Item], T], boxes: list[Item]) -> Iterable[T]:
         if client := current().scheduler:
             from ..core.dask_executor import on_cluster
 

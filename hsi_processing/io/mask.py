@@ -23,5 +23,11 @@ def open_mask(source: Any, grid: Grid) -> Callable[[Box], Mask]:
     return partial(covered, shapes)
 
 
+def both_masks(
+    first: Callable[[Box], Mask] | None, second: Callable[[Box], Mask]
+) -> Callable[[Box], Mask]:
+    return second if first is None else lambda box: first(box) & second(box)
+
+
 def _not_zero(overlay: Overlay, box: Box) -> Mask:
     return overlay.read(box).filled(0) != 0

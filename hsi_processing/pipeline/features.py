@@ -17,6 +17,7 @@ from ..core.stage import FeatureStage, Regressor, Transform
 from ..declaring.types import PENDING, FilePath
 from ..features.resampling import Resampling
 from ..io.cube import Cube
+from ..io.header import Header
 from ..io.in_memory import Raster, require_room_in_memory
 from ..io.model_file import Model, attach_chain
 from ..io.tags import Tags
@@ -25,6 +26,7 @@ from ..io.writer import create_cube
 from .inputs import Input
 from .models import save_model
 from .provenance import is_returned, stamped
+from .virtual_cubes import write_virtual
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,9 +77,17 @@ def write_features(path: Path, cube: Cube, scene: Scene, chain: Chain) -> None:
             values = full
         return block.box, block.to_image(values, fill=np.nan)
 
-    with create_cube(path, cube.grid, bands, tags, scene.boxes(), by_pixel) as writer:
-        for box, image in scene.map(image_of):
-            writer.write(box, image)
+    def write_whole(geotiff: Path) -> None:
+        with create_cube(geotiff, cube.grid, bands, own_tags, scene.boxes(), by_pixel) as writer:
+            for box, image in scene.map(image_of):
+                writer.write(box, image)
+
+    is_virtual = path.suffix.lower() == ".vrt"
+    own_tags = tags_of(cube) if is_virtual else tags
+    if is_virtual:
+        write_virtual(path, cube, scene, Header(cube.grid, bands, tags=tags), write_whole, image_of)
+    else:
+        write_whole(path)
 
 
 def _output_bands(cube: Cube, stages: Sequence[FeatureStage], fingerprint: str) -> list[Band]:

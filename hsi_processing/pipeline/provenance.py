@@ -58,6 +58,15 @@ def is_converted(input: str) -> bool:
     return input in _call.get().converted
 
 
+def is_lasting(input: str) -> bool:
+    """Whether an input of the running step is a file that will still be there after it."""
+    source = _call.get().arguments[input]
+    if is_array(source) or is_converted(input):
+        return False
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else source.name
+    return not (name.startswith("/vsimem/") or hasattr(source, "src_dataset"))  # or a WarpedVRT
+
+
 def _parameters(call: Call) -> dict[str, Any]:
     """The arguments under their QGIS names, less the empty ones."""
     arguments = {**call.arguments, **call.originals}

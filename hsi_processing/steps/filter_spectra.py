@@ -37,7 +37,7 @@ def filter_spectra(
     input: CubeInput,
     output: Annotated[
         OutputPath,
-        kinds.RasterOutput("Filtered cube", "Bands that were left out stay in place, as nodata."),
+        kinds.CubeOutput("Filtered cube", "Bands that were left out stay in place, as nodata."),
     ] = None,
     *,
     method: Annotated[

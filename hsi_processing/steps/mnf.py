@@ -32,7 +32,7 @@ def mnf(
     input: CubeInput,
     output: Annotated[
         OutputPath,
-        kinds.RasterOutput("MNF components", "A band for each component, in units of noise."),
+        kinds.CubeOutput("MNF components", "A band for each component, in units of noise."),
     ] = None,
     *,
     components: Annotated[

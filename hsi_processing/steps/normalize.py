@@ -75,7 +75,12 @@ def normalize(
     input: CubeInput,
     output: Annotated[
         OutputPath,
-        kinds.RasterOutput("Normalized cube", "Bands that were left out stay in place, as nodata."),
+        kinds.CubeOutput(
+            "Normalized cube",
+            "Bands that were left out stay in place, as nodata. A .vrt refers to the input where "
+            "the method allows, and takes next to no time or space.",
+            is_virtual_if_temporary=True,
+        ),
     ] = None,
     *,
     method: Annotated[

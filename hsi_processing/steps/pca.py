@@ -34,7 +34,7 @@ from ..pipeline.inputs import open_input
 def pca(
     input: CubeInput,
     output: Annotated[
-        OutputPath, kinds.RasterOutput("Principal components", "A band for each component.")
+        OutputPath, kinds.CubeOutput("Principal components", "A band for each component.")
     ] = None,
     *,
     components: Annotated[

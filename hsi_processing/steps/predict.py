@@ -56,7 +56,7 @@ def predict(
     ],
     output: Annotated[
         OutputPath,
-        kinds.RasterOutput("Map", "Classes, clusters, quantities or features, as the model gives."),
+        kinds.CubeOutput("Map", "Classes, clusters, quantities or features, as the model gives."),
     ] = None,
     *,
     statistics: Annotated[
@@ -99,6 +99,8 @@ def predict(
     fitted = load_model(model)
     chain = fitted.chain
     _check_outputs(fitted, bool(confidence), bool(probabilities), bool(uncertainty))
+    if (fitted.legend or fitted.uncertainty) and str(output).lower().endswith(".vrt"):
+        raise HsiError("Only features can be a VRT: give this map a name that ends in .tif.")
     cube = Cube(input, mask)
     with phase(0, 0.15):
         n_done, resampling = meet(chain, cube, bands)

@@ -29,7 +29,7 @@ def resample(
     input: CubeInput,
     output: Annotated[
         OutputPath,
-        kinds.RasterOutput("Resampled cube", "Bands that the input does not cover are nodata."),
+        kinds.CubeOutput("Resampled cube", "Bands that the input does not cover are nodata."),
     ] = None,
     *,
     target: Annotated[

@@ -36,7 +36,7 @@ SCALE_WEIGHTS = (0.5, 0.7, 1, 1.5)
 def spatial_features(
     input: CubeInput,
     output: Annotated[
-        OutputPath, kinds.RasterOutput("Spatial features", "The components at each scale.")
+        OutputPath, kinds.CubeOutput("Spatial features", "The components at each scale.")
     ] = None,
     *,
     mask: MaskInput = None,

@@ -145,3 +145,12 @@ def test_the_context_menu_colours_the_layer_itself(run, sample):
     visible = write("visible.tif", quadrants()[0], np.arange(400, 1000, 50)).absolute()
     choose("Shortwave infrared", add(core.QgsRasterLayer(str(visible), "Visible")))
     assert "Visible has no usable band" in iface.messageBar().pushWarning.call_args.args[1]
+
+
+def test_a_temporary_normalized_cube_is_a_vrt_that_qgis_can_draw(run, sample):
+    made = run("hsi:normalize", load=True, INPUT=sample[0], OUTPUT=TEMPORARY)["OUTPUT"]
+    assert [path.suffix for path in Path(made).parent.iterdir()] == [".vrt"]
+    layer = named("Normalized cube")
+    assert layer.dataProvider().bandStatistics(5).maximumValue == pytest.approx(1)
+    assert run("hsi:normalize", INPUT=sample[0], OUTPUT="n.tif")["OUTPUT"].endswith("n.tif")
+    assert run("hsi:pca", INPUT=made, OUTPUT=TEMPORARY)["OUTPUT"].endswith(".tif")

@@ -145,3 +145,14 @@ def test_a_dead_cluster_is_named(sample, monkeypatch, victim, message):
     ):
         hsi.normalize(sample[0], "out.tif", scheduler=cluster.address)
     assert not list(Path().glob("*out.tif*"))
+
+
+@pytest.mark.parametrize("name", ["normalize", "pca"])
+def test_workers_write_the_tiles_of_a_vrt(cluster, steps, name):
+    with hsi.settings(memory_mb=4):
+        steps[name]("local.tif")
+        steps[name]("tiles.vrt", scheduler=cluster.client)
+    assert len(list(Path().glob("tiles.vrt.*.tif"))) > 1
+    np.testing.assert_allclose(read("tiles.vrt"), read("local.tif"), atol=1e-4)
+    with rasterio.open("tiles.vrt") as virtual, rasterio.open("local.tif") as whole:
+        assert (virtual.transform, virtual.descriptions) == (whole.transform, whole.descriptions)
