@@ -10,6 +10,8 @@ from .runtime import current, progress
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+TASK_SHARE = 0.6  # of the memory budget
+MIN_THREADS = 2
 
 
 def in_order(submit: Callable[[Item], Any], items: Sequence[Item], window: int) -> Iterator[Any]:
@@ -27,8 +29,14 @@ def in_order(submit: Callable[[Item], Any], items: Sequence[Item], window: int) 
             future.cancel()
 
 
-def on_threads(task: Callable[[Item], T], items: Sequence[Item]) -> Iterator[T]:
+def on_threads(
+    task: Callable[[Item], T], items: Sequence[Item], item_bytes: float = 0
+) -> Iterator[T]:
+    """`item_bytes` is what a task holds. Where that cannot be made less, fewer threads work."""
     threads = current().threads
+    if item_bytes:
+        affordable = int(TASK_SHARE * current().memory_mb * 2**20 / item_bytes)
+        threads = min(threads, max(affordable, MIN_THREADS))
     # The items are the parallelism: BLAS threads on top of them would only contend.
     with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
         yield from in_order(lambda item: pool.submit(task, item), items, threads + 1)

@@ -16,6 +16,7 @@ from .sampling import Sample, random_keys
 from .stage import FeatureStage, SpatialTransform, Transform
 
 T = TypeVar("T")
+BYTES_PER_VALUE = 10  # of a block at work: as float32, with its copies
 SURPLUS_DEVIATIONS = 8  # so many above its size, a random draw never falls short in practice
 
 
@@ -32,6 +33,7 @@ class BlockSource(ABC):
     shape: tuple[int, int]
     n_features: int
     n_pixels: int  # that are valid
+    extremes: Pixels | None = None  # 2 × features: both ends of each, if known without a pass
 
     @abstractmethod
     def read(self, box: Box) -> Block: ...
@@ -40,7 +42,8 @@ class BlockSource(ABC):
     def plan(self, halo: int, n_features: int) -> list[Box]:
         """Boxes that cover the valid pixels, sized for work on so many features and a halo."""
 
-    def run(self, task: Callable[[Box], T], boxes: list[Box]) -> Iterable[T]:
+    def run(self, task: Callable[[Box], T], boxes: list[Box], n_bytes: float = 0) -> Iterable[T]:
+        """`n_bytes` is what a task holds, if that may be more than `plan` could allow for."""
         return map(task, boxes)
 
 
@@ -95,10 +98,19 @@ class Scene:
     def through(self, *stages: FeatureStage) -> "Scene":
         return replace(self, stages=self.stages + stages)
 
-    def boxes(self) -> list[Box]:
+    @property
+    def _most_features(self) -> int:
         outputs = [stage.n_outputs for stage in self.stages]
-        most_features = max(self.source.n_features, self.reserved_features, *outputs)
-        return self.source.plan(self.halo, most_features)
+        return max(self.source.n_features, self.reserved_features, *outputs)
+
+    def boxes(self) -> list[Box]:
+        return self.source.plan(self.halo, self._most_features)
+
+    def _run(self, task: Callable[[Box], list[T]], boxes: list[Box]) -> Iterator[T]:
+        """A margin sets a least size for blocks, whatever the budget."""
+        grown = [box.grown(self.halo, self.shape) for box in boxes]
+        n_values = max((box.height * box.width for box in grown), default=0) * self._most_features
+        return chain.from_iterable(self.source.run(task, boxes, n_values * BYTES_PER_VALUE))
 
     def read(self, box: Box, wanted: Callable[[Block], Mask] | None = None) -> Block:
         """One box, through the stages. `wanted` drops pixels as early as the stages allow."""
@@ -136,7 +148,7 @@ class Scene:
             return [] if block.is_empty else [function(block, box)]
 
         # A thin margin is cheaper on strips than square blocks are.
-        return chain.from_iterable(self.source.run(task, self.boxes()))
+        return self._run(task, self.boxes())
 
     def sample(self, size: int, seed: int) -> Sample:
         """`size` valid pixels spread over the scene (or all of them), in order of position."""
@@ -199,4 +211,4 @@ class Scene:
             block = self.read(box, wanted)
             return [] if block.is_empty else [function(block)]
 
-        return chain.from_iterable(self.source.run(task, boxes))
+        return self._run(task, boxes)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Vector
+from ..core.arrays import Pixels, Vector
 from ..core.block import Block
 from ..core.scene import Scene
 from ..numerics.distribution import Distribution, summarize_bands
@@ -54,10 +54,10 @@ def _centre_and_scale(scene: Scene, method: str) -> tuple[Vector, Vector]:
     if method == "l1":
         return zeros, reduce(np.add, scene.map(_absolute_sums))
     if method == "minmax":
-        extremes = scene.reduce(_Extremes.of_block)
+        extremes = _Extremes.of_scene(scene)
         return extremes.low, extremes.high - extremes.low
     if method == "linf":
-        extremes = scene.reduce(_Extremes.of_block)
+        extremes = _Extremes.of_scene(scene)
         return zeros, np.maximum(extremes.high, -extremes.low)
     if method in ("median", "mode"):
 
@@ -80,9 +80,19 @@ class _Extremes(NamedTuple):
     high: Vector
 
     @staticmethod
+    def of_scene(scene: Scene) -> "_Extremes":
+        known = None if scene.stages else scene.source.extremes
+        return scene.reduce(_Extremes.of_block) if known is None else _Extremes.of_ends(known)
+
+    @staticmethod
     def of_block(block: Block) -> "_Extremes":
         stored_ends = np.stack([block.stored.min(axis=0), block.stored.max(axis=0)])
-        ends = block.values(stored_ends).astype(np.float64)  # a negative scale swaps them
+        return _Extremes.of_ends(block.values(stored_ends))
+
+    @staticmethod
+    def of_ends(ends: Pixels) -> "_Extremes":
+        """In either order, since a negative scale swaps them."""
+        ends = ends.astype(np.float64)
         return _Extremes(ends.min(axis=0), ends.max(axis=0))
 
     def merge(self, other: "_Extremes") -> "_Extremes":

@@ -24,7 +24,7 @@ from .layout import covered_pixels, plan_boxes
 from .mask import both_masks, open_mask
 from .mosaic import tile_boxes
 from .reader import Reader, window_of
-from .store import ScratchStore, Store, open_store
+from .store import BandStore, ScratchStore, Store, open_store, unpacked_store
 from .survey import SAMPLE_SEED, SAMPLE_SIZE, Note, Survey
 from .validity.cubes import CubeValidity, flagged_bad, witnesses
 from .validity.gaps import is_notable
@@ -121,7 +121,7 @@ class Cube(BlockSource):
         self.used = tuple(bands)
         self.n_features = len(bands)
         vars(self).pop("sample", None)  # it is cached
-        self._store = None
+        self._store = self.extremes = None
         self._occupied = self._tiles
         numbers = [band.number for band in (*bands, *witnesses(self.header, bands))]
         header = self.header
@@ -142,6 +142,8 @@ class Cube(BlockSource):
         self._occupied = self.survey.occupied  # Dask workers are not sent the survey
 
     def _survey_once(self) -> Survey:
+        if not self._store:
+            self._store = unpacked_store(self.reader, self.shape)
         boxes = self.plan(halo=0, n_features=self.reader.n_bands)
         n_all_pixels = self.shape[0] * self.shape[1]
         area = min(covered_pixels(self._tiles), n_all_pixels)
@@ -169,6 +171,8 @@ class Cube(BlockSource):
         self.n_bridged = survey.n_bridgeable if self._validity.bridge else 0
         self.n_pixels = survey.n_complete + self.n_bridged
         self._validity.is_all_valid = survey.is_all_valid
+        if survey.extremes is not None and not self.n_bridged:
+            self.extremes = scaled(survey.extremes[:, : self.n_features], *self._scaling)
         for what, why, is_much in self.pixel_notes():
             (log.warning if is_much else log.info)("%s: %s.", what, why)
         if not self.n_pixels:
@@ -190,7 +194,9 @@ class Cube(BlockSource):
     @property
     def by_pixel(self) -> bool:
         """Whether blocks have each pixel's values together in memory."""
-        return self.reader.by_pixel or isinstance(self._store, ScratchStore)
+        return isinstance(self._store, ScratchStore) or (
+            self.reader.by_pixel and not isinstance(self._store, BandStore)
+        )
 
     @property
     def stored_view(self) -> View:
@@ -230,12 +236,12 @@ class Cube(BlockSource):
         boxes = plan_boxes(self.shape, block_shape, n_features, halo)
         return _overlapping(boxes, self._occupied or boxes[:1])
 
-    def run(self, task: Callable[[Item], T], boxes: list[Item]) -> Iterable[T]:
+    def run(self, task: Callable[[Item], T], boxes: list[Item], n_bytes: float = 0) -> Iterable[T]:
         if client := current().scheduler:
             from ..core.dask_executor import on_cluster
 
             return on_cluster(client, task, boxes)
-        return on_threads(task, boxes)
+        return on_threads(task, boxes, n_bytes)
 
     @cached_property
     def sample(self) -> Sample:

@@ -1,8 +1,9 @@
 """Labels with too many pixels to hold: read strip by strip, with a sample that stands for them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +22,10 @@ from .label_rasters import MOSTLY
 from .labels import Classified
 from .overlay import Masked, Overlay
 
+T = TypeVar("T")
 Places = NDArray[np.int16]  # height × width: each pixel's place in a legend, or −1
 STRIP_PIXELS = 2**19  # fixed, so that nothing that is found depends on the memory budget
+BYTES_PER_PIXEL = 80  # of a strip at work
 SAMPLED_SHARE = 0.4  # of the labels that could be held
 
 
@@ -30,6 +33,10 @@ def label_strips(grid: Grid) -> list[Box]:
     height = max(STRIP_PIXELS // grid.width, 1)
     tops = range(0, grid.height, height)
     return [Box(top, 0, min(height, grid.height - top), grid.width) for top in tops]
+
+
+def on_strips(task: Callable[[Box], T], grid: Grid) -> Iterator[T]:
+    return on_threads(task, label_strips(grid), STRIP_PIXELS * BYTES_PER_PIXEL)
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ class LabelStream:
             )
             return sampled, unsampled, count_edges(image)
 
-        sampled, unsampled, edges = zip(*on_threads(survey, label_strips(grid)), strict=True)
+        sampled, unsampled, edges = zip(*on_strips(survey, grid), strict=True)
         positions, classes = np.hstack(sampled)
         strays = np.hstack(unsampled)
         return LabelStream(
@@ -121,8 +128,7 @@ def stream_of_raster(raster: Overlay, background: list[int]) -> LabelStream | No
 
     seen: set[int] = set()
     n_pixels = 0
-    strips = label_strips(raster.grid)
-    for present, counts in on_threads(lambda box: count_ids(read(box), raster.title), strips):
+    for present, counts in on_strips(lambda box: count_ids(read(box), raster.title), raster.grid):
         class_values(present, raster.title, seen)
         n_pixels += counts.sum()
     if n_pixels <= MAX_HELD_LABELS:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
+from itertools import product
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -141,6 +142,22 @@ class Reader:
         if numbers == self.band_numbers:
             return image
         return image.take(np.subtract(self.band_numbers, 1), axis=2)
+
+    def bands_of_blocks(self, shape: tuple[int, int]) -> Iterator[tuple[int, Box, NDArray[Any]]]:
+        """Each band's index and values in each of the file's own blocks, which is decoded once."""
+        height, width = self.block_shape
+        corners = list(product(range(0, shape[0], height), range(0, shape[1], width)))
+        set_gdal_config("GDAL_CACHEMAX", MIN_CACHE_BYTES)
+        handles = Handles(self.handles.name)  # of its own, since one keeps the block it last read
+        with closing(handles), handles.borrow() as dataset:
+            for row, column in corners:
+                box = Box(row, column, min(height, shape[0] - row), min(width, shape[1] - column))
+                for index, number in enumerate(self.band_numbers):
+                    yield (
+                        index,
+                        box,
+                        dataset.read(number, window=window_of(box), out_dtype=self.dtype),
+                    )
 
 
 def _source_block_shape(vrt: DatasetReader) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Keeps a decoded cube between passes, so that it is decoded only once."""
 
+import math
 import shutil
 import tempfile
 import threading
@@ -19,6 +20,7 @@ from .reader import Reader
 # again is nearly as fast as keeping it.
 PLAIN_SHARE = 0.1
 COMPRESSED_SHARE = 0.3
+HUGE_BLOCK_SHARE = 0.08  # of the budget, for all bands of one of a file's blocks
 SCRATCH_SHARE = 0.25  # of the free space in the temporary folder, which other programs need too
 
 
@@ -62,18 +64,64 @@ class ScratchStore:
                 move(values.data)
 
 
-Store = MemoryStore | ScratchStore
+class BandStore:
+    """The cube by band in an unnamed file. It is filled at once, a band of a block at a time."""
+
+    def __init__(self, reader: Reader, shape: tuple[int, int]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._shape = (reader.n_bands, *shape)
+        self._dtype = reader.dtype
+        self._lock = threading.Lock()
+        for band, box, values in reader.bands_of_blocks(shape):
+            for row, line in enumerate(values, start=box.row):
+                self._seek(band, row, box.column)
+                self._file.write(line.data)
+
+    def _seek(self, band: int, row: int, column: int) -> None:
+        _, height, width = self._shape
+        self._file.seek(((band * height + row) * width + column) * self._dtype.itemsize)
+
+    def get(self, box: Box) -> NDArray[Any]:
+        n_bands, _, width = self._shape
+        image = np.empty((n_bands, *box.shape), self._dtype)
+        rows = np.empty((box.height, width), self._dtype)
+        for band in range(n_bands):
+            with self._lock:
+                self._seek(band, box.row, column=0)
+                self._file.readinto(rows.data)
+            image[band] = rows[:, box.column : box.column + box.width]
+        return image.transpose(1, 2, 0)
 
 
-def open_store(reader: Reader, shape: tuple[int, int]) -> Store | None:
+Store = MemoryStore | ScratchStore | BandStore
+
+
+def unpacked_store(reader: Reader, shape: tuple[int, int]) -> BandStore | None:
+    """For a file whose own blocks are so large that each would be decoded for many of ours."""
+    block_values = math.prod(reader.block_shape) * reader.n_bands
+    is_huge = block_values * reader.dtype.itemsize > HUGE_BLOCK_SHARE * memory_budget()
+    if not (is_huge and reader.is_compressed) or current().scheduler:
+        return None
+    return BandStore(reader, shape) if _fits_scratch(_size(reader, shape)) else None
+
+
+def _size(reader: Reader, shape: tuple[int, int]) -> int:
+    return math.prod(shape) * reader.n_bands * int(reader.dtype.itemsize)
+
+
+def _fits_scratch(n_bytes: int) -> bool:
+    return n_bytes <= SCRATCH_SHARE * shutil.disk_usage(tempfile.gettempdir()).free
+
+
+def open_store(reader: Reader, shape: tuple[int, int]) -> MemoryStore | ScratchStore | None:
     """An empty store for a cube, or None where its file is better read again in each pass."""
     if current().scheduler:  # Dask workers read for themselves
         return None
-    n_bytes = shape[0] * shape[1] * reader.n_bands * reader.dtype.itemsize
+    n_bytes = _size(reader, shape)
     memory_share = COMPRESSED_SHARE if reader.is_compressed else PLAIN_SHARE
     if n_bytes <= memory_share * memory_budget():
         return MemoryStore(reader, shape)
     if not reader.is_compressed:
         return None
-    free_bytes = shutil.disk_usage(tempfile.gettempdir()).free
-    return ScratchStore(reader, shape) if n_bytes <= SCRATCH_SHARE * free_bytes else None
+    return ScratchStore(reader, shape) if _fits_scratch(n_bytes) else None

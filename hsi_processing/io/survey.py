@@ -48,11 +48,13 @@ class Survey:
     gaps: list[Mask]  # pixels × bands: what those lack
     occupied: list[Box]  # boxes with any data
     is_all_valid: bool
+    extremes: NDArray[Any] | None  # see `Verdict`; only where every pixel is complete
 
     @staticmethod
     def of(block: Block, validity: CubeValidity, shape: tuple[int, int], area: int) -> "Survey":
         """Surveys a block that has every pixel of its box. The cube's tiles have `area` pixels."""
-        is_fill, has_data, is_complete, missing, largest = validity.judge(block, with_largest=True)
+        verdict = validity.judge(block, with_largest=True)
+        is_fill, has_data, is_complete, missing, largest, extremes = verdict
         positions = block.positions(shape[1])
         is_drawn = random_keys(positions, SAMPLE_SEED) < OVERSAMPLING * SAMPLE_SIZE / area
         is_partial = has_data & ~is_complete
@@ -79,6 +81,7 @@ class Survey:
             gaps=[lacking[is_drawn[is_partial]]],
             occupied=[block.box] if has_data.any() else [],
             is_all_valid=not (is_fill.any() or (missing is not None and missing.any())),
+            extremes=extremes if is_complete.all() else None,
         )
 
     def merge(self, other: "Survey") -> "Survey":
@@ -96,6 +99,11 @@ class Survey:
         self.gaps += other.gaps
         self.occupied += other.occupied
         self.is_all_valid &= other.is_all_valid
+        if self.extremes is None or other.extremes is None:
+            self.extremes = None
+        else:
+            ends = np.vstack([self.extremes, other.extremes])
+            self.extremes = np.array([ends.min(axis=0), ends.max(axis=0)])
         return self
 
     @property

@@ -17,6 +17,7 @@ from ..core.scene import Scene
 
 T = TypeVar("T")
 MAX_SORTED = 12_000_000  # values of one band; a larger scene of fractions is sampled
+BYTES_PER_SORTED = 24  # a value, with its distinct copy and its count
 MODE_BINS = 256  # of the histogram whose peak is the mode of a band of fractions
 MODE_QUANTILES = (0.001, 0.999)  # its range, so that outliers do not widen the bins
 TALLY_RANGE = (-(2**15), 2**16)  # holds int16 and uint16, and keeps the tables of counts small
@@ -186,6 +187,7 @@ def _summarize_by_sorting(scene: Scene, summary: Callable[[Distribution], T]) ->
     """Turns the scene band-major in a scratch file, and sorts one band at a time."""
     sampled_share = MAX_SORTED / scene.n_pixels
     scene_width = scene.shape[1]
+    n_sorted = min(scene.n_pixels, MAX_SORTED)
 
     def bands_of(block: Block) -> Pixels:
         if sampled_share < 1:
@@ -203,4 +205,4 @@ def _summarize_by_sorting(scene: Scene, summary: Callable[[Distribution], T]) ->
             values.sort()
             return summary(Distribution.of_sorted(values))
 
-        return list(on_threads(summarize, range(scene.n_features)))
+        return list(on_threads(summarize, range(scene.n_features), n_sorted * BYTES_PER_SORTED))

@@ -7,10 +7,9 @@ import numpy as np
 
 from ..core.arrays import Indices, Mask
 from ..core.block import Box
-from ..core.executor import on_threads
 from ..core.strip_patches import PatchJoiner, StripPatches
 from ..io.class_map import look_up
-from ..io.label_stream import LabelStream, Places, label_strips
+from ..io.label_stream import LabelStream, Places, on_strips
 from .class_matching import Matching
 from .scoring import Examined
 
@@ -61,7 +60,7 @@ def take_census(
     total = Census(matrices, n_unmapped=0, n_trained=0, n_only_right=np.zeros(len(matrices), int))
     joiner = PatchJoiner()
     is_scored = []
-    for counted, patches, has_scored in on_threads(of_strip, label_strips(stream.grid)):
+    for counted, patches, has_scored in on_strips(of_strip, stream.grid):
         for matrix, part in zip(total.matrices, counted.matrices, strict=True):
             matrix += part
         total.n_unmapped += int(counted.n_unmapped)

@@ -12,7 +12,6 @@ from ..assessment.splits import REGION_HALVINGS, block_size_for, quotas_of, trai
 from ..core.arrays import Indices, Mask, dilated, union
 from ..core.block import Box
 from ..core.errors import HsiError
-from ..core.executor import on_threads
 from ..core.runtime import log, phase
 from ..core.sampling import random_keys, subsample
 from ..core.scene import Scene
@@ -20,7 +19,7 @@ from ..core.strip_patches import PatchJoiner, StripPatches
 from ..core.targets import Labels, coordinates_of
 from ..declaring.types import FilePath
 from ..io.class_map import create_class_map, positions_in
-from ..io.label_stream import LabelStream, Places, label_strips
+from ..io.label_stream import LabelStream, Places, label_strips, on_strips
 from ..io.tags import Tags
 from .inputs import Input
 from .splitting import (
@@ -174,7 +173,7 @@ def _by_patches(stream: LabelStream, rule: SplitRule, seed: int) -> TrainingSide
 
     joiner = PatchJoiner()
     sampled = []
-    for strip, patches in zip(strips, on_threads(patches_of, strips), strict=True):
+    for strip, patches in zip(strips, on_strips(patches_of, stream.grid), strict=True):
         _, offsets = positions_in(strip, sample.positions)
         sampled.append(joiner.firsts[-1] + patches.at(offsets + min(strip.row, 1) * strip.width))
         joiner.add(patches)
@@ -208,7 +207,7 @@ def _draw(stream: LabelStream, side: TrainingSide, count: int, seed: int) -> Ind
         return fewest(offsets + strip.row * strip.width, places.flat[offsets])
 
     found = np.empty((2, 0), np.int64)
-    for part in on_threads(of_strip, label_strips(stream.grid)):
+    for part in on_strips(of_strip, stream.grid):
         found = np.array(fewest(*np.hstack([found, part])))
     return found[0]
 
@@ -237,7 +236,7 @@ def _write(
     def packed_training(strip: Box) -> Indices:
         return np.packbits(is_train(strip) & (stream.places(strip) >= 0), axis=1)
 
-    bits = np.vstack(list(on_threads(packed_training, strips)))
+    bits = np.vstack(list(on_strips(packed_training, grid)))
 
     def sides_of(strip: Box) -> tuple[Places, Places]:
         around = strip.grown(buffer, grid.shape)
@@ -256,7 +255,7 @@ def _write(
             stack.enter_context(create_class_map(Path(path), grid, legend, tags)) if path else None
             for path in paths
         ]
-        for strip, sides in zip(strips, on_threads(sides_of, strips), strict=True):
+        for strip, sides in zip(strips, on_strips(sides_of, grid), strict=True):
             for writer, places, total in zip(writers, sides, counts, strict=True):
                 total += np.bincount(places.ravel() + 1, minlength=len(total))
                 if writer:

@@ -75,6 +75,7 @@ class Verdict(NamedTuple):
     is_complete: Mask  # has data in all of them
     missing: Mask | None  # pixels × bands in use
     largest: float  # of the magnitudes of the pixels that have data, where it could be absurd
+    extremes: NDArray[Any]  # 2 × bands: the lowest and highest of all stored values
 
 
 class CubeValidity:
@@ -109,7 +110,8 @@ class CubeValidity:
         """`block` has every pixel of its box."""
         pixels = block.stored
         inside = self._inside(block.box).ravel()
-        low, high = float(pixels.min()), float(pixels.max())
+        extremes = np.array([pixels.min(axis=0), pixels.max(axis=0)])
+        low, high = float(extremes.min()), float(extremes.max())
         missing = self.values.find(pixels, low, high)
         is_fill = np.zeros(len(pixels), bool)
         if self.may_have_fill:
@@ -129,7 +131,7 @@ class CubeValidity:
             if not is_complete.all() or self.n_used < pixels.shape[1]:
                 counts = has_data[:, None] if missing is None else has_data[:, None] & ~missing
                 largest = float(np.abs(pixels[:, : self.n_used]).max(where=counts, initial=0))
-        return Verdict(is_fill, has_data, is_complete, missing, largest)
+        return Verdict(is_fill, has_data, is_complete, missing, largest, extremes)
 
     def valid_pixels(self, block: Block) -> tuple[Mask, NDArray[Any]]:
         """Which pixels of such a block are valid, and their values in the bands in use."""
@@ -137,7 +139,7 @@ class CubeValidity:
         if self.is_all_valid:
             valid = self._inside(block.box).ravel()
             return valid, pixels if valid.all() else take_pixels(pixels, valid)
-        _, has_data, valid, missing, _ = self.judge(block)
+        _, has_data, valid, missing, *_ = self.judge(block)
         if self.bridge is None or missing is None:
             return valid, pixels if valid.all() else take_pixels(pixels, valid)
         valid = valid | (has_data & is_bridgeable(missing.sum(axis=1), self.n_used))
