@@ -70,6 +70,12 @@ def passes(cube: Path, suffix: str, methods: tuple[str, ...]) -> Iterator[Case]:
             largest_difference,
         )
     yield Case(
+        "minmax to a VRT" + suffix,
+        "normalize",
+        {"input": cube, "output": OURS.with_suffix(".vrt")},
+        ["normalize", cube, THEIRS, "minmax"],
+    )
+    yield Case(
         "PCA to 10" + suffix, "pca", files | {"components": 10}, ["pca", cube, THEIRS], correlation
     )
     yield Case(
