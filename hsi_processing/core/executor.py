@@ -3,7 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from .process_state import one_blas_thread
 from .runtime import current, progress
@@ -38,7 +41,9 @@ def on_threads(
         affordable = int(TASK_SHARE * current().memory_mb * 2**20 / item_bytes)
         threads = min(threads, max(affordable, MIN_THREADS))
     # The items are the parallelism: BLAS threads on top of them would only contend.
-    with one_blas_thread(), ThreadPoolExecutor(threads) as pool:
+    # Some libraries have one limit for the process, and others one for each thread.
+    limit_own = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+    with one_blas_thread(), ThreadPoolExecutor(threads, initializer=limit_own) as pool:
         yield from in_order(lambda item: pool.submit(task, item), items, threads + 1)
 
 

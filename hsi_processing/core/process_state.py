@@ -6,10 +6,13 @@ one's changes, and leave them behind for good.
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
 
 
 def shared(
@@ -37,4 +40,17 @@ def shared(
     return use
 
 
-one_blas_thread = shared(lambda: threadpool_limits(limits=1, user_api="blas"))
+def _on_passing_thread(work: Callable[[], T]) -> T:
+    with ThreadPoolExecutor(max_workers=1) as pool:
+        return pool.submit(work).result()
+
+
+@shared
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """From threadpoolctl 3.8, a thread that sets the limit locks others out while it lives."""
+    limiter = _on_passing_thread(lambda: threadpool_limits(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        _on_passing_thread(limiter.restore_original_limits)

@@ -20,8 +20,11 @@ def run_on(thread, function, *arguments):
 def two_threads():
     before = torch.get_num_threads()
     torch.set_num_threads(2)
-    with threadpool_limits(limits=2, user_api="blas"):
-        yield
+    with ThreadPoolExecutor(1) as passing:  # a living thread would keep the limit to itself
+        limiter = run_on(passing, threadpool_limits, 2, "blas")
+    yield
+    with ThreadPoolExecutor(1) as passing:
+        run_on(passing, limiter.restore_original_limits)
     torch.set_num_threads(before)
 
 
