@@ -29,7 +29,7 @@ MIN_LANDMARKS = 2000
 MAX_LANDMARKS = 4500
 PIXELS_PER_LANDMARK = 2.5  # between those limits
 LANDMARK_JITTER = 1e-2  # on their kernel's diagonal, because landmarks may coincide
-MIN_EXPONENT = -40  # tinier kernel values are very slow to compute with
+MAX_EXPONENT = 40.0  # tinier kernel values are very slow to compute with
 # A tile of kernel values that stays in the processor's cache.
 TILE_PIXELS = 384
 TILE_LANDMARKS = 390
@@ -70,21 +70,27 @@ class KernelModel:
         terms = np.column_stack([-2 * self.landmarks, np.ones_like(squared_norms), squared_norms])
         return terms.T.copy()
 
-    def kernel_values(self, pixels: Pixels, landmarks: slice = slice(None)) -> Pixels:
-        """The kernel between pixels and some landmarks: pixels × landmarks."""
-        points = (pixels - self.centre) * np.float32(self.scale)
-        squared_norms = np.einsum("ij,ij->i", points, points)
-        terms = np.column_stack([points, squared_norms, np.ones_like(squared_norms)])
-        return _apply_kernel(terms @ self._landmark_terms[:, landmarks], self.kernel)
+    def kernel_values(self, pixels: Pixels) -> Pixels:
+        """The kernel between pixels and the landmarks: pixels × landmarks."""
+        return _apply_kernel(self._terms(pixels) @ self._landmark_terms, self.kernel)
+
+    def _terms(self, pixels: Pixels) -> Pixels:
+        terms = np.ones((len(pixels), len(self.centre) + 2), np.float32)
+        points = np.subtract(pixels, self.centre, out=terms[:, :-2])
+        points *= np.float32(self.scale)
+        terms[:, -2] = np.einsum("ij,ij->i", points, points)
+        return terms
 
     def outputs(self, pixels: Pixels) -> Pixels:
         """Evaluates the model on pixels (pixels × features), giving pixels × outputs."""
         if self.kernel == "linear":  # its landmarks are the axes, so it needs none
             return ((pixels - self.centre) * np.float32(self.scale)) @ self.weights + self.bias
         outputs = np.tile(self.bias, (len(pixels), 1))
+        terms = self._terms(pixels)
         for rows in slices(len(pixels), TILE_PIXELS):
             for tile in slices(len(self.landmarks), TILE_LANDMARKS):
-                outputs[rows] += self.kernel_values(pixels[rows], tile) @ self.weights[tile]
+                squares = terms[rows] @ self._landmark_terms[:, tile]
+                outputs[rows] += _apply_kernel(squares, self.kernel) @ self.weights[tile]
         return outputs
 
 
@@ -252,13 +258,14 @@ def median_square(squares: Pixels) -> float:
 
 
 def _apply_kernel(squares: Pixels, kernel: Kernel) -> Pixels:
-    """Turns squared distances, already times gamma, into kernel values, in place."""
-    if kernel == "laplace":
-        np.abs(squares, out=squares)  # rounding can make a square negative
-        np.sqrt(squares, out=squares)
-    np.negative(squares, out=squares)
-    np.maximum(squares, MIN_EXPONENT, out=squares)
-    return np.exp(squares, out=squares)
+    """Turns squared distances, already times gamma, into kernel values. May overwrite them."""
+    if squares.dtype == np.float64:  # for nearly singular systems
+        return np.exp(-(np.sqrt(squares) if kernel == "laplace" else squares))
+    from ..numerics.decay import decay  # needs numba, which a linear model should not wait for
+
+    squares = np.ascontiguousarray(squares)
+    decay(squares.ravel(), takes_root=kernel == "laplace", most=MAX_EXPONENT)
+    return squares
 
 
 def _exact_weights(gram: Pixels, targets: Pixels, alpha: float) -> NDArray[np.float64]:
