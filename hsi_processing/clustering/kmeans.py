@@ -27,7 +27,7 @@ MIN_PIXELS_PER_CLUSTER = 40  # in a sample, on average, so that its means are st
 HELD_VALUES = 16_000_000  # a scene up to this size is iterated on in memory, to the end
 SAMPLE_VALUES = 6_000_000  # a larger one starts from a sample of this size,
 MAX_PASSES = 8  # and is then passed over at most so often,
-TOLERANCE = 5e-4  # until a further pass promises less than this share of the inertia
+TOLERANCE = 1e-3  # until a further pass promises less than this share of the inertia
 EPSILON = np.float32(1e-37)  # a pixel may lie exactly on a centre
 
 
@@ -195,7 +195,7 @@ def _refine(scene: Scene, fit: KMeansFit) -> KMeansFit:
         fit = KMeansFit(centres, sse=float(totals.inertias.sum()), iterations=fit.iterations + 1)
         steps = totals.offsets / np.maximum(totals.sizes, 1)[:, None]
         promised_gain = totals.sizes @ (steps**2).sum(axis=1)
-        if n_done > 0 and promised_gain <= TOLERANCE * fit.sse:
+        if promised_gain <= TOLERANCE * fit.sse:
             break
         centres = (centres + steps).astype(np.float32)
     return fit
