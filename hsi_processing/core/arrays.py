@@ -13,6 +13,7 @@ Image = NDArray[np.floating[Any]]  # rows × columns × features
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.int64]
 Vector = NDArray[np.float64]  # statistics, which need double precision
+TRANSPOSED_AT_ONCE = 512  # pixels
 
 
 def union(parts: Iterable[Indices]) -> Indices:
@@ -26,6 +27,18 @@ def is_among(values: Indices, ascending: Indices) -> Mask:
     if not len(ascending):
         return np.zeros(values.shape, bool)
     return ascending.take(np.searchsorted(ascending, values), mode="clip") == values
+
+
+def transposed(values: NDArray[Any]) -> NDArray[Any]:
+    """`values.T`, contiguous. NumPy's own copy would leave the cache at every step."""
+    if values.T.flags.c_contiguous:
+        return values.T
+    result = np.empty(values.shape[::-1], values.dtype)
+    is_tall = values.shape[0] > values.shape[1]
+    source, target = (values, result.T) if is_tall else (values.T, result)
+    for start in range(0, len(source), TRANSPOSED_AT_ONCE):
+        target[start : start + TRANSPOSED_AT_ONCE] = source[start : start + TRANSPOSED_AT_ONCE]
+    return result
 
 
 def dilated(mask: Mask, margin: int) -> Mask:

@@ -141,8 +141,11 @@ class Block:
         n_values = max(stage.chunk_values for stage in stages)
         return Block(self.box, self.valid, self.apply(through_all, n_values))
 
-    def filtered(self, stage: SpatialTransform, box: Box) -> "Block":
-        """The part `box` of a spatial stage's output."""
+    def filtered(self, stage: SpatialTransform, box: Box, keep: Mask | None = None) -> "Block":
+        """The part `box` of a spatial stage's output, at the pixels to `keep`."""
         image: Image = stage.transform_image(self.to_image(self.pixels, fill=0), self.valid)
         inner = box.within(self.box)
-        return Block(box, self.valid[inner], image[inner][self.valid[inner]])
+        valid = self.valid[inner] if keep is None else self.valid[inner] & keep[inner]
+        rows, columns = np.nonzero(valid)
+        offsets = (rows + inner[0].start) * self.box.width + columns + inner[1].start
+        return Block(box, valid, image.reshape(-1, image.shape[2]).take(offsets, axis=0))

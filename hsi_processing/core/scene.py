@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Image, Indices, Mask, Pixels, dilated, union
+from .arrays import Image, Indices, Mask, Pixels, dilated, transposed, union
 from .block import Block, Box
 from .sampling import Sample, random_keys
 from .stage import FeatureStage, SpatialTransform, Transform
@@ -71,6 +71,7 @@ class Scene:
     source: BlockSource
     stages: tuple[FeatureStage, ...] = ()
     reserved_features: int = 0  # values per pixel that a pass will add; blocks leave room for them
+    by_band: bool = False  # whether blocks get each band's values together in memory, at any cost
 
     @staticmethod
     def of(image: Image, valid: Mask | None = None) -> "Scene":
@@ -115,16 +116,22 @@ class Scene:
     def read(self, box: Box, wanted: Callable[[Block], Mask] | None = None) -> Block:
         """One box, through the stages. `wanted` drops pixels as early as the stages allow."""
         margin = self.halo
-        block = self.source.read(box.grown(margin, self.shape))
-        if wanted and margin and not block.is_empty:
-            block = block.subset(dilated(wanted(block), margin))
+        whole = box.grown(margin, self.shape)
+        block = self.source.read(whole)
+        keep = wanted(block) if wanted and margin and not block.is_empty else None
+        if keep is not None:
+            block = block.subset(dilated(keep, margin))
+        if self.by_band:
+            block = replace(block, stored=transposed(block.stored).T)
         pending: list[Transform] = []
         for stage in self.stages:
             if isinstance(stage, Transform):
                 pending.append(stage)
             elif not block.is_empty:
                 margin -= stage.halo
-                block = block.transformed(pending).filtered(stage, box.grown(margin, self.shape))
+                part = box.grown(margin, self.shape)
+                only = None if keep is None or margin else keep[block.box.within(whole)]
+                block = block.transformed(pending).filtered(stage, part, only)
                 pending = []
         if wanted and not block.is_empty:
             block = block.subset(wanted(block))

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Pixels, Vector
+from ..core.arrays import Indices, Pixels, Vector, transposed
 from ..core.scene import Scene
 from ..numerics.distribution import Distribution, summarize_bands
 from ..numerics.jit import kernel
@@ -21,7 +21,6 @@ LINEAR_STEPS = 3  # rows of a cell that are tried one by one, before a binary se
 MAX_LISTED = 2**23  # whole numbers, of all bands, whose ranks are listed to spare the search
 MAX_EXACT = 2**23  # up to here, float32 has every whole number
 MIN_RANGE = 1e-30  # spares a constant band a division by zero
-STRETCH = 512  # pixels
 TINY = np.finfo(np.float32).tiny
 VALUE, RANK = 0, 1  # the columns of the table
 
@@ -78,12 +77,13 @@ class Rank(Normalization):
     def transform(self, pixels: Pixels) -> Pixels:
         if pixels.shape[1] != self.n_outputs:
             raise ValueError("the rank table is for other bands")
-        ranks = np.empty_like(pixels)
         if self._every_whole:
-            lows = self.table[self.starts[:-1], VALUE]
-            _look_up_directly(pixels, lows, *self._every_whole, ranks)
-        else:
-            _look_up(pixels, self.table, self.starts, self._cell_starts, ranks)
+            bands = transposed(pixels)
+            ranks = np.empty_like(bands)
+            _look_up_directly(bands, self.table[self.starts[:-1], VALUE], *self._every_whole, ranks)
+            return ranks.T
+        ranks = np.empty_like(pixels)
+        _look_up(pixels, self.table, self.starts, self._cell_starts, ranks)
         return ranks
 
 
@@ -118,22 +118,19 @@ def _thinned_rows(ranks: Vector) -> Indices:
 
 @kernel
 def _look_up_directly(
-    pixels: Pixels, lows: Pixels, listed: Pixels, starts: Indices, ranks: Pixels
+    bands: Pixels, lows: Pixels, listed: Pixels, starts: Indices, ranks: Pixels
 ) -> None:
-    """As `_look_up`, from the ranks at all whole numbers from each band's lowest."""
-    n_pixels, n_bands = pixels.shape
-    # In stretches that stay in the cache, whichever way the pixels lie in memory.
-    for first in range(0, n_pixels, STRETCH):
-        for band in range(n_bands):
-            start = np.uint64(starts[band])
-            span = np.float32(starts[band + 1] - starts[band] - 2)
-            for pixel in range(first, min(first + STRETCH, n_pixels)):
-                offset = pixels[pixel, band] - lows[band]
-                place = min(offset, span) if offset > 0 else np.float32(0)
-                whole = np.uint32(place)
-                below = listed[start + whole]
-                step = listed[start + whole + np.uint64(1)] - below
-                ranks[pixel, band] = below + (place - np.float32(whole)) * step
+    """As `_look_up`, but n_bands × n_pixels, from the ranks at all whole numbers of each band."""
+    for band in range(len(bands)):
+        own = listed[starts[band] : starts[band + 1]]
+        low = lows[band]
+        span = np.float32(len(own) - 2)
+        values, results = bands[band], ranks[band]
+        for pixel in range(len(values)):
+            place = min(max(values[pixel] - low, np.float32(0)), span)
+            whole = np.int32(place)
+            below, above = own[np.uint32(whole)], own[np.uint32(whole + 1)]
+            results[pixel] = below + (place - np.float32(whole)) * (above - below)
 
 
 @kernel(inline="always")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import transposed
 from ..core.block import Box
 from ..core.runtime import current
 from .layout import memory_budget
@@ -22,6 +23,10 @@ PLAIN_SHARE = 0.1
 COMPRESSED_SHARE = 0.3
 HUGE_BLOCK_SHARE = 0.08  # of the budget, for all bands of one of a file's blocks
 SCRATCH_SHARE = 0.25  # of the free space in the temporary folder, which other programs need too
+
+
+def in_order_of_pixels(image: NDArray[Any]) -> NDArray[Any]:
+    return transposed(image.reshape(-1, image.shape[2]).T).reshape(image.shape)
 
 
 class MemoryStore:
@@ -49,7 +54,7 @@ class ScratchStore:
         self._lock = threading.Lock()
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
-        self._transfer(box, np.ascontiguousarray(image), self._file.write)
+        self._transfer(box, in_order_of_pixels(image), self._file.write)
 
     def get(self, box: Box) -> NDArray[Any]:
         image = np.empty((*box.shape, self._reader.n_bands), self._reader.dtype)
@@ -122,6 +127,9 @@ def open_store(reader: Reader, shape: tuple[int, int]) -> MemoryStore | ScratchS
     memory_share = COMPRESSED_SHARE if reader.is_compressed else PLAIN_SHARE
     if n_bytes <= memory_share * memory_budget():
         return MemoryStore(reader, shape)
-    if not reader.is_compressed:
-        return None
-    return ScratchStore(reader, shape) if _fits_scratch(n_bytes) else None
+    return scratch_store(reader, shape) if reader.is_compressed else None
+
+
+def scratch_store(reader: Reader, shape: tuple[int, int]) -> ScratchStore | None:
+    has_room = _fits_scratch(_size(reader, shape))
+    return ScratchStore(reader, shape) if has_room and not current().scheduler else None

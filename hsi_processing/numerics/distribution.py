@@ -9,9 +9,9 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices, Pixels
+from ..core.arrays import Indices, Pixels, transposed
 from ..core.block import Block
-from ..core.executor import on_threads, slices
+from ..core.executor import on_threads
 from ..core.sampling import random_keys
 from ..core.scene import Scene
 
@@ -22,7 +22,6 @@ MODE_BINS = 256  # of the histogram whose peak is the mode of a band of fraction
 MODE_QUANTILES = (0.001, 0.999)  # its range, so that outliers do not widen the bins
 TALLY_RANGE = (-(2**15), 2**16)  # holds int16 and uint16, and keeps the tables of counts small
 GLANCE_PIXELS = 16  # checked first, so that a block of fractions is seldom scanned whole
-TRANSPOSE_PIXELS = 512  # transposed at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class _Tally:
             if not _can_tally(stored[:GLANCE_PIXELS]) or not _can_tally(stored):
                 return None
             stored = stored.astype(np.int32)
-        bands = _band_major(stored)
+        bands = transposed(stored)
         lowest = bands.min(axis=1).tolist()
         counts = [
             np.bincount(np.subtract(band, low, dtype=np.intp))
@@ -149,16 +148,6 @@ def _can_tally(stored: NDArray[Any]) -> bool:
     return bool(is_in_range and (np.rint(stored) == stored).all())
 
 
-def _band_major(pixels: NDArray[Any]) -> NDArray[Any]:
-    """The transpose (n_bands × n_pixels), with each band contiguous in memory."""
-    if pixels.strides[0] == pixels.itemsize:
-        return pixels.T
-    bands = np.empty(pixels.shape[::-1], pixels.dtype)
-    for part in slices(len(pixels), TRANSPOSE_PIXELS):
-        bands[:, part] = pixels[part].T
-    return bands
-
-
 class _BandFile:
     """A scratch file that is written block by block, and then read band by band on any thread."""
 
@@ -193,7 +182,7 @@ def _summarize_by_sorting(scene: Scene, summary: Callable[[Distribution], T]) ->
         if sampled_share < 1:
             keys = random_keys(block.positions(scene_width), seed=0)
             block = block.subset(block.to_image(keys < sampled_share, fill=False))
-        return np.ascontiguousarray(_band_major(block.pixels))
+        return transposed(block.pixels)
 
     with tempfile.TemporaryFile() as scratch:
         band_file = _BandFile(scratch)

@@ -16,6 +16,7 @@ from ..core.selection import Selection
 from ..core.stage import FeatureStage, Regressor, Transform
 from ..declaring.types import PENDING, FilePath
 from ..features.resampling import Resampling
+from ..features.scaling import Normalization
 from ..io.cube import Cube
 from ..io.header import Header
 from ..io.in_memory import Raster, require_room_in_memory
@@ -68,6 +69,10 @@ def write_features(path: Path, cube: Cube, scene: Scene, chain: Chain) -> None:
         tags = replace(tags, stages=attach_chain(path, chain))
     # As the blocks are in memory, so that nothing is transposed; narrow results are cheap anyway.
     by_pixel = cube.by_pixel and len(bands) == len(cube.bands)
+    keeps_order = all(isinstance(stage, Normalization) for stage in scene.stages)
+    if by_pixel and keeps_order and cube.reader.dtype.itemsize <= 2:
+        # Small values are quickly turned, and GDAL writes bands twice as fast as pixels.
+        scene, by_pixel = replace(scene, by_band=True), False
 
     def image_of(block: Block) -> tuple[Box, Image]:
         values = block.pixels

@@ -82,7 +82,7 @@ def _write_on_workers(
         [box for at in part for box in rows[at]]
         for part in np.array_split(range(len(rows)), n_tiles)
     ]
-    grid, bands, by_pixel = header.grid, header.bands, cube.by_pixel
+    grid, bands, by_pixel = header.grid, header.bands, cube.by_pixel and not scene.by_band
 
     def write_tile(number: int) -> tuple[Path, Box]:
         boxes = groups[number - 1]
