@@ -22,13 +22,6 @@ def union(parts: Iterable[Indices]) -> Indices:
     return values[np.diff(values, prepend=values[:1] - 1) != 0]
 
 
-def is_among(values: Indices, ascending: Indices) -> Mask:
-    """`np.isin`, in a time that does not grow with the second array."""
-    if not len(ascending):
-        return np.zeros(values.shape, bool)
-    return ascending.take(np.searchsorted(ascending, values), mode="clip") == values
-
-
 def transposed(values: NDArray[Any]) -> NDArray[Any]:
     """`values.T`, contiguous. NumPy's own copy would leave the cache at every step."""
     if values.T.flags.c_contiguous:

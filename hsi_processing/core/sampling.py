@@ -31,15 +31,17 @@ def subsample(positions: Indices, size: int, seed: int) -> Indices:
     return np.sort(np.argpartition(random_keys(positions, seed), size)[:size])
 
 
+def stratum_quotas(counts: Indices, size: int) -> Indices:
+    least = size // (SMALL_CLASS_PARTS * len(counts)) + 1
+    return np.maximum(counts * size // counts.sum(), least)
+
+
 def stratified_subsample(positions: Indices, strata: Indices, size: int, seed: int) -> Indices:
     """Which pixels make a sample of about `size`: in proportion, but sparing the small strata."""
     if len(strata) <= size:
         return np.arange(len(strata))
-    counts = np.bincount(strata)
-    least = size // (SMALL_CLASS_PARTS * len(counts)) + 1
-    quotas = np.maximum(counts * size // len(strata), least)
     chosen = []
-    for stratum, quota in enumerate(quotas):
+    for stratum, quota in enumerate(stratum_quotas(np.bincount(strata), size)):
         members = np.flatnonzero(strata == stratum)
         chosen.append(members[subsample(positions[members], quota, seed)])
     return np.sort(np.concatenate(chosen))

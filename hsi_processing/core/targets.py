@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from .arrays import Indices, Mask, Pixels
 from .legend import Legend
-from .patches import fields_of
+from .patches import find_patches, is_wall_to_wall
+from .pixel_set import PixelSet
 from .sampling import stratified_subsample
 from .scene import Scene
 
@@ -36,12 +37,38 @@ class Targets(ABC):
     @abstractmethod
     def subset(self: T, keep: Mask | Indices) -> T: ...
 
+    def patches(self, scene_width: int) -> tuple[Indices, bool]:
+        """Each pixel's patch, and whether they are wall to wall."""
+        coordinates = coordinates_of(self.positions, scene_width)
+        return find_patches(coordinates, self.strata), is_wall_to_wall(coordinates, self.strata)
+
+
+class Whole(NamedTuple):
+    """What a sample cannot show of the labels that it was drawn from."""
+
+    pixels: PixelSet
+    sampled: Indices  # positions
+    patches: Indices  # of those
+    is_wall_to_wall: bool
+
 
 @dataclass(frozen=True)
 class Labels(Targets):
     classes: Indices  # places in the legend
     legend: Legend
     is_text: bool = False  # then the ids are ours, and mean nothing to another file
+    whole: Whole | None = None  # where these are a sample of more than can be held
+
+    @property
+    def pixels(self) -> PixelSet:
+        """All that are labelled."""
+        return self.whole.pixels if self.whole else PixelSet.of(self.positions)
+
+    def patches(self, scene_width: int) -> tuple[Indices, bool]:
+        if not self.whole:
+            return super().patches(scene_width)
+        rows = np.searchsorted(self.whole.sampled, self.positions)
+        return self.whole.patches[rows], self.whole.is_wall_to_wall
 
     @property
     def n_classes(self) -> int:
@@ -114,28 +141,30 @@ class Examples(Generic[T_co]):
     pixels: Pixels
     coordinates: Indices  # pixels × (row, column)
     patches: Indices | None  # of each pixel; None where the targets are wall to wall
+    map_patches: Indices | None = None  # there, the patches, which can be counted but are no fields
 
     @staticmethod
     def of(scene: Scene, targets: T, keep: Indices | slice = slice(None)) -> "Examples[T]":
         """Those of the targets, or of some to `keep`, that lie on valid pixels of a scene."""
         coordinates = coordinates_of(targets.positions, scene.shape[1])
-        patches = fields_of(coordinates, targets.strata)  # before gaps cut them to pieces
+        patches, is_map = targets.patches(scene.shape[1])  # before gaps cut them to pieces
         sample = scene.at(targets.positions[keep])
         rows = np.searchsorted(targets.positions, sample.positions)
         return Examples(
             targets.subset(rows),
             sample.pixels,
             coordinates[rows],
-            None if patches is None else patches[rows],
+            patches=None if is_map else patches[rows],
+            map_patches=patches[rows] if is_map else None,
         )
 
     def __len__(self) -> int:
         return len(self.targets)
 
     def subset(self, keep: Mask | Indices) -> "Examples[T_co]":
-        patches = None if self.patches is None else self.patches[keep]
+        patches = (None if one is None else one[keep] for one in (self.patches, self.map_patches))
         return Examples(
-            self.targets.subset(keep), self.pixels[keep], self.coordinates[keep], patches
+            self.targets.subset(keep), self.pixels[keep], self.coordinates[keep], *patches
         )
 
     def thinned(self, size: int, seed: int) -> "Examples[T_co]":

@@ -92,8 +92,7 @@ class _Extremes(NamedTuple):
     @staticmethod
     def of_ends(ends: Pixels) -> "_Extremes":
         """In either order, since a negative scale swaps them."""
-        ends = ends.astype(np.float64)
-        return _Extremes(ends.min(axis=0), ends.max(axis=0))
+        return _Extremes(*np.sort(ends.astype(np.float64), axis=0))
 
     def merge(self, other: "_Extremes") -> "_Extremes":
         return _Extremes(np.minimum(self.low, other.low), np.maximum(self.high, other.high))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,9 @@ from ..core.executor import on_threads
 from ..core.legend import Legend
 from ..core.limits import MAX_HELD_LABELS
 from ..core.patches import are_mostly_shared, count_edges
+from ..core.strip_patches import PatchJoiner, StripPatches
 from ..core.targets import Labels
-from .class_map import class_values, count_ids, look_up
+from .class_map import class_values, count_ids, look_up, positions_in
 from .class_table import read_class_table
 from .grid import Grid
 from .label_rasters import MOSTLY
@@ -39,6 +40,14 @@ def on_strips(task: Callable[[Box], T], grid: Grid) -> Iterator[T]:
     return on_threads(task, label_strips(grid), STRIP_PIXELS * BYTES_PER_PIXEL)
 
 
+class Patches(NamedTuple):
+    """Each is numbered after the first of its pieces; see `PatchJoiner`."""
+
+    of_pieces: Indices
+    firsts: list[int]  # each strip's first piece
+    at_positions: Indices
+
+
 @dataclass(frozen=True)
 class LabelStream:
     grid: Grid
@@ -47,6 +56,7 @@ class LabelStream:
     step: int
     strays: Indices  # positions over classes, of a few pixels of the classes that it missed
     is_wall_to_wall: bool
+    counts: Indices  # of each class's pixels
 
     @staticmethod
     def of(
@@ -62,22 +72,22 @@ class LabelStream:
 
         rows, columns = map(one_in_each_step, grid.shape)
 
-        def survey(strip: Box) -> tuple[Indices, Indices, Indices]:
-            """The sample and the strays, as positions over classes, and the edges."""
+        def survey(strip: Box) -> tuple[Indices, ...]:
+            """The sample and the strays, as positions over classes; the edges; the counts."""
             image = places(strip)
             own = rows[(rows >= strip.row) & (rows < strip.row + strip.height)] - strip.row
             offsets = (own[:, None] * grid.width + columns).ravel()
             offsets = offsets[image.flat[offsets] >= 0]
-            present = np.flatnonzero(np.bincount(image.ravel() + 1)[1:])
-            missed = np.setdiff1d(present, image.flat[offsets])
+            counts = np.bincount(image.ravel() + 1, minlength=len(legend) + 1)[1:]
+            missed = np.setdiff1d(np.flatnonzero(counts), image.flat[offsets])
             strays = np.array([np.argmax(image == index) for index in missed], np.int64)
             sampled, unsampled = (
                 np.array([one + strip.row * grid.width, image.flat[one]])
                 for one in (offsets, strays)
             )
-            return sampled, unsampled, count_edges(image)
+            return sampled, unsampled, count_edges(image), counts
 
-        sampled, unsampled, edges = zip(*on_strips(survey, grid), strict=True)
+        sampled, unsampled, edges, counts = zip(*on_strips(survey, grid), strict=True)
         positions, classes = np.hstack(sampled)
         strays = np.hstack(unsampled)
         return LabelStream(
@@ -87,6 +97,7 @@ class LabelStream:
             step,
             strays[:, ~np.isin(strays[1], classes)],
             is_wall_to_wall=are_mostly_shared(*np.sum(edges, axis=0)),
+            counts=np.sum(counts, axis=0),
         )
 
     @property
@@ -104,7 +115,27 @@ class LabelStream:
         def places(box: Box) -> Places:
             return entries[self.places(box)]
 
-        return replace(self, sample=sample, strays=strays, places=places)
+        counts = np.bincount(targets, self.counts, sample.n_classes).astype(np.int64)
+        return replace(self, sample=sample, strays=strays, places=places, counts=counts)
+
+    def with_row_above(self, strip: Box) -> Places:
+        """As `PatchJoiner` takes strips."""
+        top = max(strip.row - 1, 0)
+        return self.places(strip._replace(row=top, height=strip.row + strip.height - top))
+
+    def patches(self, positions: Indices) -> "Patches":
+        """`positions` ascend, and are labelled."""
+        joiner = PatchJoiner()
+        found = []
+        by_strip = on_strips(lambda strip: StripPatches.of(self.with_row_above(strip)), self.grid)
+        for strip, patches in zip(label_strips(self.grid), by_strip, strict=True):
+            offsets = positions_in(strip, positions)[1] + min(strip.row, 1) * strip.width
+            found.append(joiner.firsts[-1] + patches.at(offsets))
+            joiner.add(patches)
+        of_pieces = np.arange(joiner.firsts[-1])
+        pieces, firsts = joiner.joined()
+        of_pieces[pieces] = firsts
+        return Patches(of_pieces, joiner.firsts, at_positions=of_pieces[np.concatenate(found)])
 
     def at(self, positions: Indices) -> Indices:
         """The places at some positions in any order, or −1."""

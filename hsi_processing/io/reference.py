@@ -74,7 +74,9 @@ class Reference:
         return places[:, 0], places[:, 1]
 
 
-def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) -> Reference:
+def read_reference(
+    source: LabelSource, grid: Grid, use_design: bool = False, counts_outside: bool = True
+) -> Reference:
     if not is_vector(source.source):
         raster = open_label_raster(source.source, grid)
         background = background_values(raster, source.zero_is_class)
@@ -84,7 +86,7 @@ def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) ->
         return Reference(
             labels,
             stream=stream and replace(stream, sample=labels),
-            n_outside=count_outside(raster, background),
+            n_outside=count_outside(raster, background) if counts_outside else 0,
             shared=TrainingRecord.from_text(shared) if shared else None,
         )
     import shapely
@@ -106,7 +108,7 @@ def read_reference(source: LabelSource, grid: Grid, use_design: bool = False) ->
     other_names = _other_names(classified.table, classified.classes)
     return Reference(
         labels,
-        n_outside=_count_outside(shapes, grid),
+        n_outside=_count_outside(shapes, grid) if counts_outside else 0,
         n_contested=n_contested,
         n_blank=n_blank,
         other_names=other_names,

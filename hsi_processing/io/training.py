@@ -3,13 +3,14 @@
 import base64
 import json
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Indices, Mask, is_among, union
+from ..core.arrays import Indices, Mask
+from ..core.pixel_set import CHUNK, PixelSet
 from .grid import Grid
 from .tags import Tags
 
@@ -19,15 +20,15 @@ SLACK = 2  # pixels by which a warp may have moved a map's edge
 @dataclass(frozen=True)
 class TrainingRecord:
     grid: Grid
-    positions: Indices  # ascending
+    pixels: PixelSet
     scene: str | None  # which cube, where the grid has no CRS
+    _on_grids: dict[str, PixelSet] = field(default_factory=dict, init=False, compare=False)
 
     def to_text(self) -> str:
         return json.dumps(self._to_stored())
 
     def _to_stored(self) -> dict[str, Any]:
-        gaps = zlib.compress(np.diff(self.positions, prepend=0).astype("<i8").tobytes())
-        text = base64.b64encode(gaps).decode()
+        text = base64.b64encode(_deflated_gaps(self.pixels)).decode()
         return {"grid": self.grid.to_stored(), "scene": self.scene, "gaps": text}
 
     @staticmethod
@@ -36,8 +37,8 @@ class TrainingRecord:
 
     @staticmethod
     def _from_stored(stored: dict[str, Any]) -> "TrainingRecord":
-        gaps = np.frombuffer(zlib.decompress(base64.b64decode(stored["gaps"])), "<i8")
-        return TrainingRecord(Grid.from_stored(stored["grid"]), np.cumsum(gaps), stored["scene"])
+        pixels = PixelSet.union(map(PixelSet.of, _inflated(base64.b64decode(stored["gaps"]))))
+        return TrainingRecord(Grid.from_stored(stored["grid"]), pixels, stored["scene"])
 
     def is_comparable(self, grid: Grid, scene: str | None) -> bool:
         """Whether our pixels can be found on another grid."""
@@ -48,17 +49,14 @@ class TrainingRecord:
         both_georeferenced = self.grid.is_georeferenced and grid.is_georeferenced
         return both_georeferenced or self.grid.shape == grid.shape
 
-    def on(self, grid: Grid) -> Indices:
+    def on(self, grid: Grid) -> PixelSet:
         """The pixels of a grid that hold the centre of a training pixel."""
-        positions = self.grid.positions_on(grid, self.positions)
-        return positions[positions >= 0]
-
-    def _ascending_on(self, grid: Grid) -> Indices:
-        """Kept, since a large reference asks strip by strip."""
-        kept = vars(self).setdefault("_on", {})
-        if repr(grid) not in kept:
-            kept[repr(grid)] = union([self.on(grid)])
-        return kept[repr(grid)]
+        if grid.aligns_with(self.grid):
+            return self.pixels
+        if repr(grid) not in self._on_grids:  # a large reference asks strip by strip
+            moved = (self.grid.positions_on(grid, chunk) for chunk in self.pixels.chunks())
+            self._on_grids[repr(grid)] = PixelSet.union(PixelSet.of(one[one >= 0]) for one in moved)
+        return self._on_grids[repr(grid)]
 
     def covers(self, grid: Grid, positions: Indices) -> Mask:
         """Which of some pixels of a grid were trained on.
@@ -67,16 +65,37 @@ class TrainingRecord:
         in or beside a training pixel counts, and whatever holds one.
         """
         if grid.aligns_with(self.grid):
-            return is_among(positions, self.positions)
+            return self.pixels.has(positions)
         rows, columns = np.divmod(positions, grid.width)
         rows, columns = grid.pixels_on(self.grid, rows + 0.5, columns + 0.5)
         steps = (0,) if grid.shares_pixels_with(self.grid) else (-1, 0, 1)
-        covered = is_among(positions, self._ascending_on(grid))
+        covered = self.on(grid).has(positions)
         for down in steps:
             for across in steps:
                 ours = self.grid.positions_at(rows + down, columns + across)
-                covered |= is_among(ours, self.positions)
+                covered |= self.pixels.has(ours)
         return covered
+
+
+def _deflated_gaps(pixels: PixelSet) -> bytes:
+    deflater = zlib.compressobj()
+    parts, last = [], 0
+    for chunk in pixels.chunks():
+        parts.append(deflater.compress(np.diff(chunk, prepend=last).astype("<i8").tobytes()))
+        last = chunk[-1]
+    return b"".join([*parts, deflater.flush()])
+
+
+def _inflated(data: bytes) -> Iterator[Indices]:
+    """The positions, a chunk at a time."""
+    inflater = zlib.decompressobj()
+    last = 0
+    while gaps := inflater.decompress(data, max_length=8 * CHUNK):
+        positions = last + np.cumsum(np.frombuffer(gaps, "<i8"))
+        yield positions
+        data, last = inflater.unconsumed_tail, positions[-1]
+    if not inflater.eof:
+        raise zlib.error("the record of training pixels is cut short")
 
 
 def records_in(tags: Tags) -> list[TrainingRecord]:
@@ -126,8 +145,9 @@ class TrainingPixels:
         """Whether the map has the very pixels that were trained on."""
         return all(self.grids[-1].shares_pixels_with(record.grid) for record in self.records)
 
-    def positions(self) -> Indices:
-        return union(record.on(grid) for record in self.records for grid in self.grids)
+    @property
+    def on_map(self) -> PixelSet:
+        return PixelSet.union(record.on(grid) for record in self.records for grid in self.grids)
 
     def covers(self, positions: Indices) -> Mask:
         covered = np.zeros(len(positions), bool)

@@ -35,8 +35,7 @@ def take_census(
 
     def of_strip(strip: Box) -> tuple[Census, StripPatches, Mask]:
         n_above = min(strip.row, 1)
-        overlapping = strip._replace(row=strip.row - n_above, height=strip.height + n_above)
-        with_row_above = stream.places(overlapping)
+        with_row_above = stream.with_row_above(strip)
         reference = with_row_above[n_above:]
         maps = [_mapped(*pair, strip) for pair in zip(examined, matchings, strict=True)]
         is_labelled = reference >= 0
@@ -49,8 +48,8 @@ def take_census(
                 _matrix(one, reference, scored, len(matching.legend))
                 for one, matching in zip(maps, matchings, strict=True)
             ],
-            n_unmapped=np.count_nonzero(is_labelled) - np.count_nonzero(on_data),
-            n_trained=np.count_nonzero(trained),
+            n_unmapped=int(np.count_nonzero(is_labelled & ~on_data)),
+            n_trained=int(np.count_nonzero(trained)),
             n_only_right=np.array([np.count_nonzero(one) for one in right & ~right.all(axis=0)]),
         )
         patches = StripPatches.of(with_row_above)
@@ -63,8 +62,8 @@ def take_census(
     for counted, patches, has_scored in on_strips(of_strip, stream.grid):
         for matrix, part in zip(total.matrices, counted.matrices, strict=True):
             matrix += part
-        total.n_unmapped += int(counted.n_unmapped)
-        total.n_trained += int(counted.n_trained)
+        total.n_unmapped += counted.n_unmapped
+        total.n_trained += counted.n_trained
         total.n_only_right += counted.n_only_right
         joiner.add(patches)
         is_scored.append(has_scored)

@@ -8,6 +8,7 @@ from ..core.arrays import Indices
 from ..core.chain import Chain
 from ..core.errors import HsiError
 from ..core.limits import MAX_TRAINING_PIXELS
+from ..core.pixel_set import PixelSet
 from ..core.runtime import log, phase
 from ..core.sampling import stratified_subsample
 from ..core.scene import Scene
@@ -43,13 +44,16 @@ class Input:
     ) -> Model:
         """The model of stages that were trained on `examples`, which may be some of `labels`."""
         targets = examples.targets
-        positions = targets.positions
-        if len(labels) > self.max_examples:  # the others lie between them, and are no test either
-            positions = self.scene.valid_among(labels.positions)
+        pixels = PixelSet.of(targets.positions)
+        # The labels that a sample passes over lie between the others, and are no test either.
+        if labels.whole:
+            pixels = labels.whole.pixels
+        elif len(labels) > self.max_examples:
+            pixels = PixelSet.of(self.scene.valid_among(labels.positions))
         spread = including_classes(
             fit_spread(self.cube.sample.pixels), examples.pixels, targets.classes
         )
-        record = TrainingRecord(self.cube.grid, positions, self.cube.identity)
+        record = TrainingRecord(self.cube.grid, pixels, self.cube.identity)
         return Model(
             self.chain.then(*stages, spread=spread), targets.legend, record, targets.is_text
         )
@@ -61,7 +65,7 @@ class Input:
             log.info(
                 "Using a sample of about %s of the %s labelled pixels.",
                 f"{limit:,}",
-                f"{len(labels):,}",
+                f"{len(labels.pixels):,}",
             )
         return stratified_subsample(labels.positions, labels.strata, limit, seed)
 

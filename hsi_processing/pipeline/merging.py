@@ -9,6 +9,7 @@ import numpy as np
 from ..core.arrays import Indices
 from ..core.errors import HsiError
 from ..core.legend import Legend, name_key
+from ..core.pixel_set import PixelSet
 from ..io.class_map import INT32
 from ..io.class_mapping import ClassMapping, read_mapping
 from ..io.grid import Grid
@@ -37,7 +38,7 @@ class Merger(NamedTuple):
         if not earlier.is_clusters:
             tags = replace(tags, merged=self._history(earlier))
         elif not (is_clusters or earlier.training):  # it is still known that no pixel trained it
-            nothing = TrainingRecord(grid, np.empty(0, np.int64), earlier.scene)
+            nothing = TrainingRecord(grid, PixelSet.union([]), earlier.scene)
             tags = with_records(tags, [nothing], grid)
         if not is_clusters and (has_new_groups or earlier.is_clusters) and self.new.is_named:
             tags = replace(tags, has_text_classes=True)

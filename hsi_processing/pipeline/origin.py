@@ -14,6 +14,7 @@ from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.sampling import stratified_subsample
 from ..core.targets import Labels
+from ..io.label_samples import read_for_learning
 from ..io.labels import LabelSource
 from ..io.model_file import Model
 from ..io.overlay import Overlay
@@ -50,8 +51,8 @@ def read_declared(training: Any, raster: Overlay, like: LabelSource) -> Declared
             )
         pixels = TrainingPixels.find([model.training] if model.training else [], raster.grid, scene)
         return Declared(title, pixels, model.legend, not model.training, model.has_text_classes)
-    labels = replace(like, source=training, symbology=None).read(raster.grid)
-    record = TrainingRecord(raster.grid, labels.positions, scene=None)
+    labels = read_for_learning(replace(like, source=training, symbology=None), raster.grid)
+    record = TrainingRecord(raster.grid, labels.pixels, scene=None)
     sample = stratified_subsample(labels.positions, labels.classes, MAX_CHECKED, seed=0)
     pixels = TrainingPixels.find([record], raster.grid, scene)
     return Declared(

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.arrays import Indices, Pixels, Vector
 from ..core.errors import HsiError
 from ..core.limits import MAX_PLOTS
+from ..core.pixel_set import PixelSet
 from ..core.plots import Plots
 from ..core.runtime import log
 from ..core.sampling import subsample
@@ -40,12 +41,12 @@ class PlotSet:
 
     @property
     def labelled(self) -> Indices:
-        return self.record.positions if self.record else np.empty(0, np.int64)
+        return self.plots.pixels if self.plots else np.empty(0, np.int64)
 
     def gap(self, rows: Indices) -> float:
         """How far the pixels to be mapped typically lie from some of the plots."""
         sample = self.source.cube.sample.positions
-        unlabelled = sample[~np.isin(sample, self.labelled)] if self.plots else sample[:0]
+        unlabelled = sample[~self.record.pixels.has(sample)] if self.record else sample[:0]
         width = self.source.cube.shape[1]
         return typical_gap(self.coordinates[rows], coordinates_of(unlabelled, width))
 
@@ -72,7 +73,7 @@ def _from_plots(source: Input, labels: LabelSource, seed: int) -> PlotSet:
     measured = read_plots(labels, cube.grid)
     plots = measured.plots
     # Plots that a sample passes over lie between the others, and are no test either.
-    record = TrainingRecord(cube.grid, plots.pixels, cube.identity)
+    record = TrainingRecord(cube.grid, PixelSet.of(plots.pixels), cube.identity)
     if len(plots) > MAX_PLOTS:
         log.info("Using a sample of %s of the %s plots.", f"{MAX_PLOTS:,}", f"{len(plots):,}")
         numbers = np.arange(len(plots))

@@ -33,7 +33,7 @@ def split_plots(source: Input, plots: Plots, rule: SplitRule, seed: int) -> Plot
     alike = np.zeros(len(coordinates), np.int64)
     groups = plots.linked(find_patches(coordinates, alike)[plots.pixel_numbers])
     method = method_of(
-        rule, is_map=np.bincount(groups).max() > max(MAX_GROUP_SHARE * len(plots), 1)
+        rule, is_map=int(np.bincount(groups).max()) > max(MAX_GROUP_SHARE * len(plots), 1)
     )
     buffer = rule.buffer
     if buffer is None:

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..assessment.matching import UNMATCHED
-from ..core.arrays import Indices, Mask, union
+from ..core.arrays import Indices, Mask
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.patches import find_patches
+from ..core.pixel_set import PixelSet
 from ..core.runtime import log
-from ..core.sampling import subsample
 from ..core.targets import Labels
 from ..declaring import kinds
 from ..declaring.types import LayerSource
@@ -94,8 +94,8 @@ def examine(
     own = own_training(raster)
     declared = None if training is None else read_declared(training, raster, like)
     sources = [own, declared.pixels] if declared else [own]
-    training_positions = union(source.positions() for source in sources)
-    sample = training_positions[subsample(training_positions, MAX_TRAINING_SAMPLE, seed=0)]
+    training_pixels = PixelSet.union(source.on_map for source in sources)
+    sample = training_pixels.sample(MAX_TRAINING_SAMPLE)
     wanted = [positions, sample]
     if declared and declared.labels:
         wanted.append(declared.labels.positions)
@@ -112,7 +112,7 @@ def examine(
     was_named = reading.legend.is_named
     if declared:
         places = classes_of_map(declared, reading)
-        is_on_map = declared.is_clusters or len(declared.pixels.positions()) > 0
+        is_on_map = declared.is_clusters or len(declared.pixels.on_map) > 0
         fits = is_on_map and bool((places != UNMATCHED).all())
         hits = hits_on_own_labels(declared, reading, places)
         if not was_named:
@@ -133,7 +133,7 @@ def examine(
         trained=_trained(sources, positions, reference, coordinates),
         sources=sources,
         training_sample=sample,
-        n_training=len(training_positions),
+        n_training=len(training_pixels),
         has_own_record=has_own_record,
         declared=declared,
         declared_fits=fits,

@@ -1,11 +1,13 @@
 """Splits labels that are too many to hold. Their sample decides, and every pixel follows."""
 
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..assessment.geometry import correlation_range, regions
 from ..assessment.splits import REGION_HALVINGS, block_size_for, quotas_of, training_groups
@@ -15,7 +17,7 @@ from ..core.errors import HsiError
 from ..core.runtime import log, phase
 from ..core.sampling import random_keys, subsample
 from ..core.scene import Scene
-from ..core.strip_patches import PatchJoiner, StripPatches
+from ..core.strip_patches import StripPatches
 from ..core.targets import Labels, coordinates_of
 from ..declaring.types import FilePath
 from ..io.class_map import create_class_map, positions_in
@@ -132,8 +134,9 @@ def _by_regions(stream: LabelStream, rule: SplitRule, seed: int) -> TrainingSide
 
     coordinates = coordinates_of(stream.sample.positions, stream.grid.width)
     (of_sample,) = regions(coordinates, (REGION_HALVINGS,))
-    size = -(-max(stream.grid.shape) // MAX_CELLS)
-    centres = (np.indices(-(-np.array(stream.grid.shape) // size)).transpose(1, 2, 0) + 0.5) * size
+    size = math.ceil(max(stream.grid.shape) / MAX_CELLS)
+    shape = [math.ceil(length / size) for length in stream.grid.shape]
+    centres = (np.indices(shape).transpose(1, 2, 0) + 0.5) * size
     of_cells = of_sample[cKDTree(coordinates).query(centres)[1]]
     of_sample = of_cells[tuple((coordinates // size).T)]
     is_train = np.isin(
@@ -153,7 +156,7 @@ def _by_squares(size: int, rule: SplitRule, seed: int) -> TrainingSide:
 
     def side(strip: Box) -> Mask:
         first, last = strip.row // size, (strip.row + strip.height - 1) // size
-        n_across = -(-strip.width // size)
+        n_across = math.ceil(strip.width / size)
         squares = np.arange(first * n_across, (last + 1) * n_across).reshape(-1, n_across)
         return _enlarged(random_keys(squares, seed) < rule.train_fraction, size, strip, first)
 
@@ -162,33 +165,17 @@ def _by_squares(size: int, rule: SplitRule, seed: int) -> TrainingSide:
 
 def _by_patches(stream: LabelStream, rule: SplitRule, seed: int) -> TrainingSide:
     """Patches that the sample missed go by chance."""
-    sample = stream.sample
+    of_pieces, firsts, sampled = stream.patches(stream.sample.positions)
+    is_train = random_keys(of_pieces, seed) < rule.train_fraction
+    groups, of_sample = np.unique(sampled, return_inverse=True)
+    is_train[groups] = _chosen_groups(of_sample, stream.sample, rule, seed)
+    is_train = is_train[of_pieces]
     strips = label_strips(stream.grid)
-
-    def patches_of(strip: Box) -> StripPatches:
-        """With the row above."""
-        top = max(strip.row - 1, 0)
-        places = stream.places(strip._replace(row=top, height=strip.row + strip.height - top))
-        return StripPatches.of(places)
-
-    joiner = PatchJoiner()
-    sampled = []
-    for strip, patches in zip(strips, on_strips(patches_of, stream.grid), strict=True):
-        _, offsets = positions_in(strip, sample.positions)
-        sampled.append(joiner.firsts[-1] + patches.at(offsets + min(strip.row, 1) * strip.width))
-        joiner.add(patches)
-    whole = np.arange(joiner.firsts[-1])
-    pieces, firsts = joiner.joined()
-    whole[pieces] = firsts
-    is_train = random_keys(whole, seed) < rule.train_fraction
-    groups, of_sample = np.unique(whole[np.concatenate(sampled)], return_inverse=True)
-    is_train[groups] = _chosen_groups(of_sample, sample, rule, seed)
-    is_train = is_train[whole]
 
     def side(strip: Box) -> Mask:
         index = strips.index(strip)
-        own = np.append(is_train[joiner.firsts[index] : joiner.firsts[index + 1]], False)
-        return own[patches_of(strip).image()][-strip.height :]
+        own = np.append(is_train[firsts[index] : firsts[index + 1]], False)
+        return own[StripPatches.of(stream.with_row_above(strip)).image()][-strip.height :]
 
     return side
 
@@ -204,7 +191,7 @@ def _draw(stream: LabelStream, side: TrainingSide, count: int, seed: int) -> Ind
     def of_strip(strip: Box) -> tuple[Indices, Indices]:
         places = stream.places(strip)
         offsets = np.flatnonzero((places >= 0) & side(strip))
-        return fewest(offsets + strip.row * strip.width, places.flat[offsets])
+        return fewest(offsets + strip.row * strip.width, places.flat[offsets].astype(np.int64))
 
     found = np.empty((2, 0), np.int64)
     for part in on_strips(of_strip, stream.grid):
@@ -233,7 +220,7 @@ def _write(
     grid, legend = stream.grid, stream.sample.legend
     strips = label_strips(grid)
 
-    def packed_training(strip: Box) -> Indices:
+    def packed_training(strip: Box) -> NDArray[np.uint8]:
         return np.packbits(is_train(strip) & (stream.places(strip) >= 0), axis=1)
 
     bits = np.vstack(list(on_strips(packed_training, grid)))

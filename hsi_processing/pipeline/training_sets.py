@@ -13,6 +13,7 @@ from ..core.stage import Stage
 from ..core.targets import Examples, Labels
 from ..declaring.common import LabelOptions
 from ..io.class_numbers import require_classes
+from ..io.label_samples import read_for_learning
 from ..io.labels import LabelSource
 from ..io.libraries.reading import is_library_file, read_library
 from ..io.model_file import Model
@@ -40,7 +41,7 @@ def training_set(
     source: Input, file: Any, options: LabelOptions, seed: int, needs_many: bool = True
 ) -> TrainingSet:
     def from_labels() -> TrainingSet:
-        labels = LabelSource(file, **options).read(source.cube.grid)
+        labels = read_for_learning(LabelSource(file, **options), source.cube.grid)
         return TrainingSet(source, training_examples(source, labels, seed), labels)
 
     return unless_library(file, from_labels) or _from_library(

@@ -1,13 +1,14 @@
 """Scores a learner on its own labels, as far as those can support a score."""
 
 from itertools import compress
+from typing import cast
 
 import numpy as np
 
 from ..assessment.expected_accuracy import expected_accuracy
 from ..assessment.geometry import regions
 from ..assessment.intervals import spatial_scores
-from ..core.patches import find_patches
+from ..core.arrays import Indices
 from ..core.targets import Examples, Labels
 from ..learning.cross_validation import cross_validate, plan_folds
 from ..learning.learner import Fit, Learner
@@ -22,9 +23,7 @@ def validate(learner: Learner[Fit], examples: Examples[Labels]) -> Validation:
     labels = examples.targets
     folds = plan_folds(examples)
     tested = examples.subset(folds.tested)
-    patches = examples.patches
-    if patches is None:
-        patches = find_patches(examples.coordinates, labels.classes)
+    patches = cast(Indices, examples.map_patches) if examples.patches is None else examples.patches
     _, firsts = np.unique(patches, return_index=True)
     unscored = Validation(
         legend=labels.legend,

@@ -8,6 +8,7 @@ import numpy as np
 from ..assessment.value_errors import errors_of
 from ..core.arrays import Mask
 from ..core.errors import HsiError
+from ..core.pixel_set import PixelSet
 from ..core.plots import Plots
 from ..io.class_mapping import ClassMapping, read_mapping
 from ..io.labels import LabelSource
@@ -133,10 +134,10 @@ def _training_among(
         record = load_model(training).training
     else:
         trained_on = read_plots(replace(like, source=training), raster.grid, likely).plots
-        record = TrainingRecord(raster.grid, trained_on.pixels, scene=None)
+        record = TrainingRecord(raster.grid, PixelSet.of(trained_on.pixels), scene=None)
     scene = Tags(scene=raster.tags.scene)
     declared = TrainingPixels.find([record] if record else [], raster.grid, scene)
-    if overlap == "unknown" and (record is None or len(declared.positions())):
+    if overlap == "unknown" and (record is None or len(declared.on_map)):
         overlap = "declared"
     return plots.any(covered | declared.covers(plots.positions)), overlap
 

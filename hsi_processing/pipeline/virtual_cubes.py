@@ -61,7 +61,7 @@ def _scaled_source(cube: Cube, scene: Scene, header: Header) -> View | None:
     scale, offset = stored.scale, stored.offset
     for scaling in scalings:
         scale, offset = scale / scaling.unit, (offset - scaling.centre) / scaling.unit
-    features = [-1 if band.bad else band.feature for band in header.bands]
+    features = [-1 if band.feature is None else band.feature for band in header.bands]
     numbers, scale, offset = (
         np.append(one, 0)[features] for one in (stored.numbers, scale, offset)
     )

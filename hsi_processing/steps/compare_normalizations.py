@@ -25,6 +25,7 @@ from ..declaring.common import (
     TableOutput,
 )
 from ..features.normalization import fit_normalization
+from ..io.label_samples import read_for_learning
 from ..io.labels import LabelSource
 from ..pipeline.call import step
 from ..pipeline.inputs import open_input, training_examples
@@ -73,7 +74,7 @@ def compare_normalizations(
     >>> normalized = hsi.normalize("cube.tif", method=best).output
     """
     source = open_input(input, mask, bands)
-    known = LabelSource(labels, **label_options).read(source.cube.grid)
+    known = read_for_learning(LabelSource(labels, **label_options), source.cube.grid)
     examples = training_examples(source, known, SEED)
     labelled = Scene.of(examples.pixels[None])
     n_clusters = clusters or examples.targets.n_classes

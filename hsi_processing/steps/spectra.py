@@ -24,6 +24,7 @@ from ..declaring.common import (
     ReportOutput,
     Scheduler,
 )
+from ..io.label_samples import read_for_learning
 from ..io.labels import LabelSource
 from ..pipeline.call import step
 from ..pipeline.inputs import open_input
@@ -68,7 +69,7 @@ def spectra(
     7
     """
     source = open_input(input, mask, bands)
-    known = LabelSource(labels, **label_options).read(source.cube.grid)
+    known = read_for_learning(LabelSource(labels, **label_options), source.cube.grid)
     examples = Examples.of(source.scene, known, source.affordable(known, SEED))
     if not len(examples):
         raise HsiError("Every labelled pixel lies on nodata or outside MASK: label others.")

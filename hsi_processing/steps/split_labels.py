@@ -7,6 +7,7 @@ from typing import Annotated
 from typing_extensions import Unpack
 
 from ..core.errors import NotClasses
+from ..core.pixel_set import PixelSet
 from ..core.runtime import log
 from ..declaring import kinds
 from ..declaring.common import (
@@ -90,7 +91,7 @@ def split_labels(
     label_source = LabelSource(labels, **label_options)
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
     try:
-        known = read_reference(label_source, grid)
+        known = read_reference(label_source, grid, counts_outside=False)
     except NotClasses:
         if label_source.numbers_are_classes:
             raise
@@ -106,7 +107,7 @@ def split_labels(
         counts = split_stream(source, known.stream, rule, seed, (train, test), tags)
     else:
         sides = split_input(source, known.labels, rule, seed)
-        shared = TrainingRecord(grid, sides.shared, source.cube.identity)
+        shared = TrainingRecord(grid, PixelSet.of(sides.shared), source.cube.identity)
         for path, labelled in ((train, sides.train), (test, sides.test)):
             if path:
                 write_labels(Path(path), grid, labelled, replace(tags, shared=shared.to_text()))

@@ -20,6 +20,7 @@ from rasters import NOWHERE, UTM, corners, quadrants, read, write
 
 import hsi_processing as hsi
 from hsi_processing.io.cube import Cube
+from hsi_processing.io.reader import Reader
 
 IMAGE, CLASSES = quadrants()
 WAVELENGTHS = np.arange(450, 1050, 50)
@@ -249,3 +250,14 @@ def test_import_of_arrays():
 def test_import_of_a_published_mat_file():
     hsi.import_cube(shared_data.path("salinas_a/SalinasA_corrected.mat"), "cube.tif")
     assert (read("cube.tif") == read(shared_data.path("salinas_a/cube.tif"))).all()
+
+
+@pytest.mark.parametrize("interleave", ["band", "pixel"])
+def test_a_huge_compressed_strip_is_decoded_once(monkeypatch, interleave):
+    image = quadrants(size=100)[0]
+    expected = hsi.spatial_features(write("plain.tif", image)).output
+    strip = write("strip.tif", image, compress="deflate", blockysize=100, interleave=interleave)
+    monkeypatch.delattr(Reader, "read")  # which would decode it for every block
+    with hsi.settings(memory_mb=1):
+        hsi.spatial_features(strip, "out.tif")
+    np.testing.assert_allclose(read("out.tif"), expected, atol=1e-2)

@@ -1,5 +1,7 @@
 """Labels that are too many to hold give what they would if they were held."""
 
+import re
+
 import geopandas
 import numpy as np
 import pytest
@@ -11,8 +13,10 @@ from scipy import ndimage
 from sklearn.metrics import confusion_matrix
 
 import hsi_processing as hsi
+from hsi_processing.core import pixel_set
 from hsi_processing.core.arrays import dilated
-from hsi_processing.io import label_stream
+from hsi_processing.core.pixel_set import PixelSet
+from hsi_processing.io import label_samples, label_stream
 
 IMAGE, TRUTH = parcels(size=240)
 EIGHT = np.ones((3, 3))
@@ -116,6 +120,33 @@ def test_a_split_keeps_its_rules(monkeypatch, labels, method, count):
         patches, _ = ndimage.label(np.isin(labels, [1, 2, 3, 4]), EIGHT)
         assert not set(patches[train > 0]) & set(patches[test > 0]) - {0}
         assert (train[30, 30], split.untested) == (9, "9")
+
+
+@pytest.mark.parametrize("labels", [TRUTH, fields()], ids=["map", "fields"])
+def test_a_classifier_samples_them_and_records_them_all(monkeypatch, labels):
+    train = np.where(np.indices(labels.shape)[0] < 150, labels, 0).astype(np.uint8)
+    files = write("cube.tif", parcels(size=240, noise=900)[0]), write("train.tif", train)
+    held = hsi.classify(*files, method="forest", report="r.html")
+    stream(monkeypatch)
+    monkeypatch.setattr(label_samples, "SAMPLE_SIZE", 3000)
+    monkeypatch.setattr(pixel_set, "CHUNK", 1000)
+    result = hsi.classify(*files, "map.tif", method="forest", report="r.html")
+    assert result.model.legend == held.model.legend
+    assert result.oa == pytest.approx(held.oa, abs=0.03)
+    assert re.findall(r"\d+ (?:patches|regions)", result.headline) == re.findall(
+        r"\d+ (?:patches|regions)", held.headline
+    )
+    scores = hsi.accuracy("map.tif", write("labels.tif", labels))
+    assert (scores.excluded, scores.pixels) == ((train > 0).sum(), (labels[150:] > 0).sum())
+
+
+@given(st.lists(st.lists(st.integers(0, 60)), max_size=3))
+def test_a_pixel_set_is_a_set(parts):
+    pixels = PixelSet.union(PixelSet.of(np.array(part, np.int64)) for part in parts)
+    expected = sorted(set().union(*parts))
+    assert [position for chunk in pixels.chunks() for position in chunk] == expected
+    assert (np.flatnonzero(pixels.has(np.arange(-1, 62))) - 1).tolist() == expected
+    assert len(set(pixels.sample(5)) & set(expected)) == min(len(expected), 5)
 
 
 def test_the_buffer_is_measured_as_for_held_labels(monkeypatch, caplog):

@@ -39,3 +39,19 @@ def test_the_main_steps_hold_no_copy_of_a_large_cube(tmp_path):
     large, cube_size = peak_megabytes(tmp_path / "large", repeats=2 * TALLER)
     assert large - small < cube_size / 2
     assert large < 600
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no getrusage")
+def test_wall_to_wall_labels_are_not_held():
+    image, classes = parcels(size=240)
+    write("cube.tif", np.tile(image[:, :, :2].astype(np.int16), (12, 12, 1)))
+    write("labels.tif", np.tile(classes, (12, 12)))  # 8 million, which would take over 1 GB
+    chain = """
+import hsi_processing as hsi
+with hsi.settings(memory_mb=32, threads=32):
+    hsi.split_labels("cube.tif", "labels.tif", "train.tif", "test.tif")
+    hsi.spectra("cube.tif", "train.tif")
+    hsi.accuracy("labels.tif", "test.tif", training="train.tif")
+    hsi.compare_maps("labels.tif", "labels.tif", "test.tif")
+"""
+    assert timed([sys.executable, "-c", chain], repeats=1).megabytes < 500
