@@ -65,6 +65,21 @@ def class_map(side: int) -> Path:
     return path
 
 
+def beside_class_map(side: int) -> tuple[Path, Path]:
+    """That map shifted by two rows, and a cube of three bands under it."""
+    paths = FOLDER / f"other_{side}.tif", FOLDER / f"thin_{side}.tif"
+    if not paths[1].exists():
+        classes = read(class_map(side), 1)
+        noise = np.random.default_rng(0).integers(9, size=(3, side, side), dtype=np.uint8)
+        images = np.roll(classes, 2, axis=0)[None], 5 * classes + noise
+        for path, image in zip(paths, images, strict=True):
+            with rasterio.open(
+                path, "w", "GTiff", side, side, len(image), dtype="uint8", **GRID
+            ) as file:
+                file.write(image)
+    return paths
+
+
 def plots(count: int, height: int = 1000) -> Path:
     """A raster with a made-up quantity at `count` random pixels: a vegetation index, with noise."""
     red, infrared = (read(scene(height=height), band).astype(np.float32) for band in (29, 45))

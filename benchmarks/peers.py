@@ -152,11 +152,14 @@ def tsne(cube: str, output: str) -> None:
 
 
 def accuracy(mapped: str, output: str, labels: str) -> None:
-    from sklearn.metrics import classification_report, cohen_kappa_score
-
-    _, guesses, classes, _ = labelled(mapped, labels)
-    classification_report(classes, guesses[:, 0].astype(np.uint8))
-    print(cohen_kappa_score(classes, guesses[:, 0].astype(np.uint8)))
+    """The confusion matrix and kappa, with no patches or intervals."""
+    with rasterio.open(mapped) as first, rasterio.open(labels) as second:
+        cells = first.read(1, out_dtype="uint16") << 8 | second.read(1)
+    parts = np.array_split(cells.ravel(), max(cells.size // 2**18, 1))
+    matrix = sum(np.bincount(part, minlength=2**16) for part in parts).reshape(256, 256)[1:, 1:]
+    shares = matrix / matrix.sum()
+    chance = shares.sum(axis=0) @ shares.sum(axis=1)
+    print((shares.trace() - chance) / (1 - chance))
 
 
 def network(bands: int, classes: int) -> Any:
@@ -171,8 +174,8 @@ def network(bands: int, classes: int) -> Any:
     )  # fmt: skip
 
 
-def train_cnn(cube: str, output: str, labels: str, test: str) -> None:
-    """The paper's recipe, until it has 88% on the test labels: a stop that favours the script."""
+def train_cnn(cube: str, output: str, labels: str, test: str, epochs: str = "800") -> None:
+    """The paper's recipe. It stops at 88% on the test labels, which favours the script."""
     import torch
 
     torch.manual_seed(0)
@@ -187,7 +190,7 @@ def train_cnn(cube: str, output: str, labels: str, test: str) -> None:
     for weights in net.parameters():
         torch.nn.init.uniform_(weights, -0.05, 0.05)
     descent = torch.optim.SGD(net.parameters(), 0.01)
-    for _ in range(160):
+    for _ in range(int(epochs) // 5):
         net.train()
         for batch in (batch for _ in range(5) for batch in torch.randperm(len(x)).split(32)):
             descent.zero_grad()

@@ -28,7 +28,10 @@ def main() -> None:
     steps: dict[str, Callable[[Any], object]] = {
         "CNN predict": lambda client: hsi.predict(cube, cnn, output, scheduler=client),
         "PCA to 10": lambda client: hsi.pca(cube, output, components=10, scheduler=client),
-        "minmax": lambda client: hsi.normalize(cube, output, scheduler=client),
+        "cosine": lambda client: hsi.normalize(cube, output, method="cosine", scheduler=client),
+        "cosine to a VRT": lambda client: hsi.normalize(
+            cube, output.with_suffix(".vrt"), method="cosine", scheduler=client
+        ),
     }
     runs = []
     for workers in (1, 2):

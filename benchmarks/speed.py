@@ -14,12 +14,13 @@ import hsi_processing as hsi
 from hsi_processing.pipeline.models import load_model
 from tools.headless import QgisProcess, profile_variables
 
-from . import scaling
-from .large_scenes import FOLDER, LAYOUTS, class_map, labels, plots, scene
+from . import scaling, whole_model
+from .large_scenes import FOLDER, LAYOUTS, beside_class_map, class_map, labels, plots, scene
 from .scenes import indian_pines, print_row, print_table, read
 from .timing import Run, peer_call, python_call, timed
 
 OURS, THEIRS, MODEL = FOLDER / "ours.tif", FOLDER / "theirs.tif", FOLDER / "ours.hsimodel"
+PAPER_EPOCHS = 100
 Check = Callable[[dict[str, Any], str], str]  # from our result and what the peer printed
 
 
@@ -122,6 +123,19 @@ def learning() -> Iterator[Case]:
         ["train_cnn", pines, THEIRS, train, test],
         test_scores,
     )
+    yield Case(
+        "CNN training, the same recipe",
+        "train_cnn",
+        {
+            "input": pines,
+            "labels": train,
+            "model": MODEL,
+            "recipe": "paper",
+            "epochs": PAPER_EPOCHS,
+        },
+        ["train_cnn", pines, THEIRS, train, test, PAPER_EPOCHS],
+        test_scores,
+    )
     network: Any = load_model(hsi.train_cnn(cube, labels(5000), cnn, epochs=5).model).classifier
     np.savez(FOLDER / "cnn.npz", network.centre, network.scale, *network.weights)
     yield Case(
@@ -145,6 +159,8 @@ def learning() -> Iterator[Case]:
         ["forest", cube, THEIRS, labels(5000)],
         map_scores,
     )
+    report = {"report": FOLDER / "report.html"}
+    yield Case("classify, with a report", "classify", files | {"labels": labels(5000)} | report)
     hsi.split_labels(pines, pine_labels, train, test, method="random", train_fraction=0.1)
     yield Case(
         "classify, Indian Pines, 10%",
@@ -231,6 +247,23 @@ def materials() -> Iterator[Case]:
     yield Case("smoothing", "filter_spectra", files | {"method": "smooth"}, peer)
 
 
+def many_labels() -> Iterator[Case]:
+    for side in (3000, 10_000):
+        truth, (mapped, cube) = class_map(side), beside_class_map(side)
+        size = f", {side:,}²"
+        scoring = {"input": mapped, "labels": truth}
+        yield Case(
+            "accuracy" + size,
+            "accuracy",
+            scoring,
+            ["accuracy", mapped, THEIRS, truth],
+            relative("Kappa"),
+        )
+        yield Case("compare maps" + size, "compare_maps", scoring | {"other": truth})
+        sides = {"train": OURS, "test": THEIRS}
+        yield Case("split labels" + size, "split_labels", {"input": cube, "labels": truth, **sides})
+
+
 def quantities() -> Iterator[Case]:
     files = {"input": scene(), "output": OURS}
     for count in (100, 1000):
@@ -259,6 +292,8 @@ def cases(part: str) -> Iterator[Case]:
         yield from materials()
     elif part == "quantities":
         yield from quantities()
+    elif part == "labels":
+        yield from many_labels()
     elif part == "finishing":
         yield from finishing()
     else:  # the scripts would need over 24 GB
@@ -267,6 +302,14 @@ def cases(part: str) -> Iterator[Case]:
             case._replace(peer=None)
             for case in passes(cube, ", 10 times as large", ("minmax", "rank"))
         )
+        library = hsi.spectra(scene(), labels(), FOLDER / "library.csv").output
+        for step, more in (
+            ("regress", {"labels": plots(100, 10_000)}),
+            ("match", {"library": library}),
+            ("unmix", {"library": library}),
+            ("composite", {}),
+        ):
+            yield Case(f"{step}, 10 times as large", step, {"input": cube, "output": OURS, **more})
         hsi.train_cnn(scene(), labels(5000), cnn, epochs=5)
         yield Case(
             "CNN predict, 10 times as large",
@@ -307,6 +350,8 @@ def main() -> None:
         "finishing",
         "materials",
         "quantities",
+        "labels",
+        "model",
         "large",
         "dask",
     ]
@@ -339,10 +384,12 @@ def main() -> None:
             ],
             [],
         )
-        for part in (part for part in arguments.parts if part != "dask"):
+        for part in (part for part in arguments.parts if part not in ("model", "dask")):
             for case in cases(part):
                 if arguments.only in case.title:
                     print_row(measure(case, profile, arguments.repeats))
+        if "model" in arguments.parts:
+            whole_model.main(Path(folder), profile, arguments.repeats)
     if "dask" in arguments.parts:
         scaling.main()
 
