@@ -8,7 +8,6 @@ from ..core.arrays import Indices, Vector
 from .intervals import UNKNOWN, Estimate, partitions_of, t_value
 
 MIN_FOR_INTERVAL = 5  # plots
-MIN_SITES = 15  # for an error from cross-validation: with fewer, it could be off by half
 
 
 class Errors(NamedTuple):

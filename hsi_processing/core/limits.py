@@ -11,5 +11,6 @@ MAX_POLYGONS = 5_000_000
 MAX_TRAINING_PIXELS = 200_000
 MAX_HELD_LABELS = 1_500_000  # pixels; more are scored and split strip by strip
 MAX_QUANTITIES = 100
+MIN_SITES = 15  # plots, for an error from cross-validation: with fewer, it could be off by half
 MAX_PLOTS = 20_000  # that a regression learns from; of more, it takes a sample
 MAX_MEASURED_PIXELS = 2_000_000  # that are read of a raster of values; likewise

@@ -161,6 +161,8 @@ def _has_possible_namesakes(targets: Indices, table: Indices) -> bool:
 def _ids_look_wrong(ours: MapClasses, targets: Indices, table: Indices, is_trusted: bool) -> bool:
     matched = np.flatnonzero(targets != UNMATCHED)
     agreement = float(table[matched, targets[matched]].sum() / table.sum())
+    if table.max(axis=1).sum() / table.sum() - agreement <= TOLERANCE_FOR_TEXT:
+        return False  # no order could gain more, and the search has a slow import
     gain = best_agreement(table) - agreement
     if ours.ids == "text":
         return gain > TOLERANCE_FOR_TEXT

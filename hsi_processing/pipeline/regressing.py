@@ -5,7 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from ..assessment.value_errors import MIN_SITES, Errors, errors_of
+from ..assessment.value_errors import Errors, errors_of
+from ..core.limits import MIN_SITES
 from ..core.plots import measured_together
 from ..core.runtime import part_of_progress
 from ..core.sampling import subsample

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..assessment.value_errors import MIN_SITES
 from ..core.arrays import Image
 from ..core.bands import Band
 from ..core.block import Block, Box
+from ..core.limits import MIN_SITES
 from ..core.runtime import log, phase
 from ..core.scene import Scene
 from ..core.stage import FeatureStage

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..assessment.intervals import Estimate
-from ..assessment.value_errors import MIN_SITES, Errors, pooled
+from ..assessment.value_errors import Errors, pooled
 from ..core.arrays import Vector
+from ..core.limits import MIN_SITES
 from .headlines import counted, sentence
 from .page import Score, Table, write_csv
 
