@@ -89,6 +89,7 @@ class Algorithm(QgsProcessingAlgorithm):
         # The project's layers may be touched only here, on the main thread. QGIS would swallow an
         # exception's message here, so it is raised when the algorithm runs.
         self._request = Request(self, values, context, dict(self.declaration.fixed))
+        self._request.is_in_model = context.expressionContext().hasVariable("model_name")
         self._problem = self.checkParameterValues(values, context)[1]
         try:
             if not self._problem:

@@ -12,10 +12,10 @@ from qgis.core import QgsProcessingException
 
 from ..hsi_processing.core.protocol import EVENT_PREFIX
 from ..hsi_processing.io.drafts import clear_abandoned
+from . import standby
 from .exports import copy_with_gdal
 from .interpreter import engine_command, find_interpreter
 from .parameters import Request
-from .process import run_process
 from .settings import engine_settings
 
 CANCELLED = "Cancelled. Earlier outputs are as they were."
@@ -84,24 +84,35 @@ def _run_once(step: str, request: Request, feedback: Any) -> dict[str, Any]:
         "step": step,
         "arguments": request.arguments,
         "originals": request.originals,
+        "stays": request.is_in_model,
         "settings": engine_settings() | of_layers,
     }
     python, environment = find_interpreter()
-    command = engine_command(python)
     try:
-        process = run_process(command, environment, feedback, relay, json.dumps(message))
+        engine = standby.engine_for(engine_command(python), environment)
     except OSError as error:
         raise QgsProcessingException(
             f"{python} could not be started ({error.strerror}): run hsi:setup, or correct the "
             "provider's Python setting."
         ) from None
+    try:
+        engine.send(json.dumps(message))
+        for line in engine.lines(feedback):
+            relay(line)
+            if "result" in outcome and request.is_in_model:
+                standby.keep(engine)
+                return outcome
+    except BaseException:
+        engine.end()
+        raise
+    status = engine.end()
     # A killed engine cannot remove its unfinished files, nor one on Windows those that are open.
-    if process.returncode:
+    if status:
         clear_abandoned(Path(tempfile.gettempdir()))
         for output in request.algorithm.destinationParameterDefinitions():
             if path := request.arguments.get(output.name().lower()):
                 clear_abandoned(Path(path).parent)
-    return outcome | {"status": process.returncode}
+    return outcome | {"status": status}
 
 
 def _replace_by_copy(source: str, request: Request, feedback: Any) -> bool:

@@ -27,6 +27,7 @@ class Request:
     titles: dict[str, str] = field(default_factory=dict)  # of the layers, by source
     origin: str = ""  # the title of the user's own layer behind INPUT
     exports: list[Any] = field(default_factory=list)  # still to be made; see exports.py
+    is_in_model: bool = False
 
     def read(self, kind: str, name: str) -> Any:
         """`parameterAs<kind>`."""

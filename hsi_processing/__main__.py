@@ -1,17 +1,22 @@
-"""The engine as a child process: one JSON request on standard input, JSON events out.
+"""The engine as a child process: a JSON request on standard input, JSON events out.
 
 The parent keeps standard input open. When it closes, through Cancel or because the parent has
-died, the engine removes its unfinished files and ends at once.
+died, the engine removes its unfinished files and ends at once. Otherwise it ends after the step,
+unless that succeeded and its request says that it `stays` for another.
 """
 
+import gc
 import json
 import logging
 import math
 import os
 import sys
 import threading
+import time
 import traceback
+from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 import hsi_processing
@@ -36,20 +41,22 @@ class Relay(logging.Handler):
         emit(**{"warning" if record.levelno >= logging.WARNING else "info": record.getMessage()})
 
 
-def end_with_parent() -> None:
-    if os.name == "nt":
-        # A thread that waits in a read of this pipe would block the loading of some DLLs.
+def wait_for_input() -> None:
+    """On Windows, a thread that waits in a read of this pipe would block the loading of DLLs."""
+    if sys.platform == "win32":
         import _winapi
-        import contextlib
         import msvcrt
-        import time
 
-        with contextlib.suppress(OSError):
-            while True:
-                _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))  # type: ignore[attr-defined]
-                time.sleep(0.1)
-    else:
-        os.read(0, 1)
+        while not _winapi.PeekNamedPipe(msvcrt.get_osfhandle(0))[0]:
+            time.sleep(0.02)
+
+
+def listen(requests: "SimpleQueue[str]") -> None:
+    with suppress(OSError):
+        wait_for_input()
+        while line := sys.stdin.readline():
+            requests.put(line)
+            wait_for_input()
     discard_drafts()
     os._exit(1)
 
@@ -71,10 +78,22 @@ def run_step(name: str, arguments: dict[str, Any], originals: dict[str, Any]) ->
 
 
 def main() -> int:
-    request = json.loads(sys.stdin.readline())
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    requests: SimpleQueue[str] = SimpleQueue()
+    requests.put(sys.stdin.readline())
+    threading.Thread(target=listen, args=(requests,), daemon=True).start()
     log.addHandler(Relay())
     log.setLevel(logging.INFO)
+    while True:
+        request = json.loads(requests.get())
+        if not serve(request):
+            return 1
+        if not request.get("stays"):
+            return 0
+        gc.collect()  # so that no step inherits the memory of the last
+
+
+def serve(request: dict[str, Any]) -> bool:
+    """Whether the step succeeded."""
     try:
         with settings(**request["settings"], on_progress=lambda done: emit(progress=done)):
             result = run_step(request["step"], request["arguments"], request["originals"])
@@ -88,8 +107,8 @@ def main() -> int:
         emit(fault=f"{type(error).__name__}: {error}", details=traceback.format_exc())
     else:
         emit(result=result)
-        return 0
-    return 1
+        return True
+    return False
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Any
 from qgis.core import QgsProcessingException
 
 from ..interpreter import isolated_environment
-from ..process import run_process
+from ..process import Child
 
 CONNECTION = (
     "the package index cannot be reached. Check the connection and any proxy (HTTPS_PROXY), or "
@@ -54,20 +54,21 @@ class Shell:
         self.lines: list[str] = []
 
     def succeeds(self, *command: Any, environment: dict[str, str] | None = None) -> bool:
-        def relay(line: str) -> None:
-            self.lines.append(line)
-            self.feedback.pushConsoleInfo(line)
-
         self.lines = []
-        words = list(map(str, command))
         try:
-            process = run_process(words, environment or _for_pip(), self.feedback, relay)
+            child = Child(list(map(str, command)), environment or _for_pip())
         except OSError as error:
-            relay(f"{words[0]} could not be started: {error.strerror}")
+            self.lines.append(f"{command[0]} could not be started: {error.strerror}")
             return False
+        try:
+            for line in child.lines(self.feedback):
+                self.lines.append(line)
+                self.feedback.pushConsoleInfo(line)
+        finally:
+            status = child.end()
         if self.feedback.isCanceled():
             raise QgsProcessingException("Cancelled. Any earlier set-up is as it was.")
-        return process.returncode == 0
+        return status == 0
 
     def begin(self, percent: int, text: str) -> None:
         self.feedback.setProgress(percent)

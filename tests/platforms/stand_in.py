@@ -36,10 +36,11 @@ def set_up(feedback, **choices):
     return set_up(defaults | choices, feedback)["python"]
 
 
-def run_step(step, feedback, **arguments):
+def run_step(step, feedback, is_in_model=False, **arguments):
     """As an algorithm does, once it has its arguments."""
     from hsi_toolbox.algorithms import engine
 
     outputs = [MagicMock(**{"name.return_value": "OUTPUT"})]
     algorithm = MagicMock(**{"destinationParameterDefinitions.return_value": outputs})
-    return engine.run_step(step, engine.Request(algorithm, {}, None, arguments), feedback)
+    request = engine.Request(algorithm, {}, None, arguments, is_in_model=is_in_model)
+    return engine.run_step(step, request, feedback)

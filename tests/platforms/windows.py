@@ -16,6 +16,7 @@ MAX_PATH = 259
 TESTS = [
     "tests/io/test_any_system.py",
     "tests/io/test_outputs.py",
+    "tests/steps/test_virtual_cubes.py",
 ]
 
 os.environ.update(
@@ -81,6 +82,11 @@ def check_steps(folder):
     assert "Cancelled" in fails("filter_spectra", is_writing, input=cube, output=output)
     assert set(folder.iterdir()) == before
     assert not any(Path(tempfile.gettempdir()).glob(".hsi-*"))
+
+    virtual = str(folder / "normalized.vrt")
+    for step, source, target in (("normalize", cube, virtual), ("pca", virtual, output)):
+        stand_in.run_step(step, stand_in.Feedback(), is_in_model=True, input=source, output=target)
+    Path(cube).rename(cube)  # the engine that waits holds no file
 
     Path(output).write_text("earlier")
     is_started = stand_in.Feedback(cancels=lambda: any(folder.glob(".hsi-*")))

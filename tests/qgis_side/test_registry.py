@@ -177,10 +177,32 @@ def test_a_layer_is_exported_in_the_background_and_heeds_cancel(qgis, run, monke
     copy = algorithm._request.arguments["labels"]
     assert not Path(copy).exists()
     feedback.cancel()
-    monkeypatch.delattr(engine, "run_process")
+    monkeypatch.delattr(engine.standby, "engine_for")
     with pytest.raises(core.QgsProcessingException, match="Cancelled"):
         algorithm.processAlgorithm(values, context, feedback)
     assert core.QgsVectorLayer(copy).featureCount() == 0
+
+
+def test_the_steps_of_a_model_share_an_engine_that_then_ends(run, sample, monkeypatch):
+    from hsi_toolbox.algorithms import process, standby
+
+    engines = []
+
+    def start(*arguments):
+        engines.append(process.Child(*arguments))
+        return engines[-1]
+
+    monkeypatch.setattr(standby, "Child", start)
+    monkeypatch.setattr(standby, "_waiting", [])
+    workflow = core.QgsApplication.processingRegistry().algorithmById(
+        "hsi:Best normalization and k-means"
+    )
+    outputs = {one.name(): "TEMPORARY_OUTPUT" for one in workflow.destinationParameterDefinitions()}
+    run(workflow.id(), INPUT=sample[0], LABELS=sample[1], FIELD="class", **outputs)
+    assert len(engines) == 1 < len(workflow.childAlgorithms())
+    engines[0]._process.wait(timeout=30)
+    run("hsi:inspect", INPUT=sample[0])
+    assert not engines[1].is_alive
 
 
 def test_qgis_tools_in_mid_chain(run, sample):
