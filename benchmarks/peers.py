@@ -156,7 +156,8 @@ def accuracy(mapped: str, output: str, labels: str) -> None:
     with rasterio.open(mapped) as first, rasterio.open(labels) as second:
         cells = first.read(1, out_dtype="uint16") << 8 | second.read(1)
     parts = np.array_split(cells.ravel(), max(cells.size // 2**18, 1))
-    matrix = sum(np.bincount(part, minlength=2**16) for part in parts).reshape(256, 256)[1:, 1:]
+    counts: Any = sum(np.bincount(part, minlength=2**16) for part in parts)
+    matrix = counts.reshape(256, 256)[1:, 1:]
     shares = matrix / matrix.sum()
     chance = shares.sum(axis=0) @ shares.sum(axis=1)
     print((shares.trace() - chance) / (1 - chance))

@@ -19,9 +19,9 @@ MEASURE = """
 import json, resource, subprocess, sys, time
 start = time.perf_counter()
 output = subprocess.run(sys.argv[1:], stdout=subprocess.PIPE, text=True, check=True).stdout
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-print(json.dumps([time.perf_counter() - start, megabytes, output, usage.ru_oublock / 2**11]))
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps([time.perf_counter() - start, megabytes, output]))
 """
 CALL = (
     "import hsi_processing, json, sys; print(json.dumps(vars(getattr(hsi_processing, "
@@ -33,7 +33,6 @@ class Run(NamedTuple):
     seconds: float
     megabytes: float
     output: str
-    written_megabytes: float
 
 
 def timed(

@@ -1,6 +1,9 @@
 """The model normalize → PCA → KNN → predict → accuracy, as qgis_process runs it."""
 
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,14 +35,27 @@ def _write_model(path: Path, cube: Path) -> None:
     model.toFile(str(path))
 
 
+def _megabytes_in(folder: Path) -> float:
+    with suppress(OSError):  # a file has just been moved
+        return sum(path.stat().st_size for path in folder.rglob("*")) / 1e6
+    return 0
+
+
 def main(folder: Path, profile: dict[str, str], repeats: int) -> None:
     print()
-    print_table(["The model, on", "qgis_process, s", "Written, MB"], [])
+    print_table(["The model, on", "qgis_process, s", "Temporary files, MB"], [])
     scratch = FOLDER / "temporary"
+    environment = profile | {"TMPDIR": str(scratch)}
+    command = ["qgis_process", "run", folder / "chain.model3"]
     for layout in ("band", "pixel"):
         _write_model(folder / "chain.model3", scene(layout))
         scratch.mkdir(exist_ok=True)
-        command = ["qgis_process", "run", folder / "chain.model3"]
-        run = timed(command, repeats=repeats, environment=profile | {"TMPDIR": str(scratch)})
+        most = 0.0
+        with ThreadPoolExecutor() as pool:
+            watched = pool.submit(timed, command, repeats=1, environment=environment)
+            while not watched.done():
+                most = max(most, _megabytes_in(scratch))
+                time.sleep(0.1)
+        run = timed(command, repeats=repeats, environment=environment)
         shutil.rmtree(scratch)
-        print_row([layout, f"{run.seconds:.2f}", f"{run.written_megabytes:.0f}"])
+        print_row([layout, f"{run.seconds:.2f}", f"{most:.0f}"])
