@@ -1,6 +1,7 @@
-"""Tells whole numbers that stand for classes from ones that were measured, such as percentages."""
+"""Tells numbers that stand for classes from ones that were measured, such as percentages."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ..core.arrays import Indices
 from ..core.errors import NotClasses
 from ..core.patches import find_patches
 from ..core.targets import Labels, coordinates_of
+from .point_tables import NUMBER
 
 CLASS_FIELD = re.compile(r"class|code|label|type|categ|klass|(?<![a-z])(id|lc|lulc|clc)(?![a-z])")
 SHARE_FIELD = re.compile(r"%|percent|prozent|fraction|(?<![a-z])(pct|perc)")
@@ -15,6 +17,7 @@ MIN_LONE_VALUES = 10  # so many that hardly repeat are no legend
 MIN_FREE_PERCENTAGES = 31
 MIN_ROUND_PERCENTAGES = 15  # in steps of five; legends that count in tens have fewer
 MIN_SPANNING_PERCENTAGES = 5  # in such steps, with both 0 and 100
+MAX_LONE_CODES, MAX_DECIMAL_CODES = 20, 40  # more decimals, if they hardly repeat or at all
 NEARLY_100 = 95
 MAX_GAPS = 0.25  # of the ids in a numbering, for classes that a scene lacks
 
@@ -27,6 +30,28 @@ def require_classes(observed: Indices, owner: str, field: str = "") -> None:
             f"{owner} has {len(ids)} different numbers from {ids[0]} to {ids[-1]}, which look like "
             "measurements and not like classes: map a quantity with hsi:regress. If they are "
             "classes, set NUMBERS_ARE_CLASSES."
+        )
+
+
+def require_no_typed_measurements(texts: Sequence[str], field: str) -> None:
+    """`texts` has each feature's value. Codes may be 1.1 and 1.2, but are not 0.5, 2.0 or -1.5."""
+    plain = [text.removesuffix("%").strip() for text in texts]
+    if not plain or not all(map(NUMBER.fullmatch, plain)):
+        return
+    values = np.array([float(text.replace(",", ".")) for text in plain])
+    is_whole = values % 1 == 0
+    if is_whole.all():
+        hint = "%" if plain != list(texts) else ""
+        if np.abs(values).max() < 2**31:
+            require_classes(values.astype(np.int64), f"The field “{field}”", field + hint)
+        return
+    has_point_zero = any(re.search(r"[.,]0+$", text) for text in plain)
+    are_many = len(set(plain)) > min(max(len(plain) / 2, MAX_LONE_CODES), MAX_DECIMAL_CODES)
+    if (values.min() < 1 or has_point_zero or are_many) and not CLASS_FIELD.search(field.lower()):
+        raise NotClasses(
+            f"The field “{field}” has values such as {values[~is_whole][0]:g}, which are not class "
+            "ids: map a continuous quantity with hsi:regress. If they are codes, make them text "
+            "and set NUMBERS_ARE_CLASSES."
         )
 
 

@@ -16,12 +16,12 @@ from ..core.limits import MAX_CLASSES
 from ..core.runtime import log
 from ..core.targets import Labels
 from .class_map import class_values
-from .class_numbers import require_classes, require_patches_of_classes
+from .class_numbers import MAX_LONE_CODES, require_no_typed_measurements, require_patches_of_classes
 from .grid import Grid
 from .label_background import background_values
 from .label_rasters import open_label_raster, read_label_raster
 from .overlay import Overlay
-from .point_tables import NO_VALUES, NUMBER
+from .point_tables import BLANKS, NO_VALUES, NUMBER
 from .sample_design import DESIGN_FIELD
 from .vector_files import is_vector
 from .vector_output import ROW_NUMBER
@@ -30,8 +30,8 @@ from .vectors import positions_of, read_geometries
 Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
 # Row numbers, a sample's design, and what `read_geometries` adds.
 NOT_FIELDS = ("fid", ROW_NUMBER, DESIGN_FIELD, "_shape", "_feature")
-MAX_LONE_CODES = 20  # more decimals that hardly repeat are measurements
 NO_FEATURES = "The labels have no features with a geometry: check any filter or selection."
+NO_DATA = "Every labelled pixel lies on nodata or outside MASK: label pixels that have data."
 NO_OVERLAP = (
     "The labels do not overlap the raster: check that both have the right CRS, and that these are "
     "the labels of this scene."
@@ -91,13 +91,12 @@ class LabelSource:
 
     def classified(self, table: Any) -> Classified:
         """`table` is from `read_geometries`."""
-        parts = _classes_in(table, self.field)
-        if not (self.numbers_are_classes or parts.is_text or self.symbology):
-            field = class_field(table.columns, self.field)
-            _, firsts = np.unique(parts.table["_feature"], return_index=True)
-            ids = np.array(parts.legend.ids)[parts.classes[firsts]]
-            require_classes(ids, f"The field “{field}”", field)
-        return parts
+        if self.numbers_are_classes or self.symbology:
+            return _classes_in(table, self.field)
+        field = _one_field(table, self.field)
+        cells = table.drop_duplicates("_feature")[field].astype("string").fillna("").str.strip()
+        require_no_typed_measurements([cell for cell in cells if cell.lower() not in BLANKS], field)
+        return _classes_in(table, field)
 
     def from_classified(self, parts: Classified, grid: Grid) -> tuple[Labels, int]:
         """From the features of a vector source, with the number of pixels that classes contest."""
@@ -138,7 +137,7 @@ def _as_hex(colour: str) -> str:
         raise HsiError(f"“{colour}” is no colour: give a name such as red, or #rrggbb.") from None
 
 
-def _classes_in(table: Any, field: str | None) -> Classified:
+def _one_field(table: Any, field: str | None) -> str:
     if not len(table):
         raise HsiError(NO_FEATURES)
     listed = listed_fields(field, list(table.columns))
@@ -147,7 +146,11 @@ def _classes_in(table: Any, field: str | None) -> Classified:
             "FIELD lists several columns: choose the one with the classes, or map quantities with "
             "hsi:regress."
         )
-    field = class_field(table.columns, field)
+    return class_field(table.columns, field)
+
+
+def _classes_in(table: Any, field: str | None) -> Classified:
+    field = _one_field(table, field)
     texts = table[field].astype("string").str.split().str.join(" ").fillna("").to_numpy(object)
     blank = np.array([text.lower() in NO_VALUES for text in texts])
     if blank.any():

@@ -11,12 +11,10 @@ from ..core.arrays import Vector
 from ..core.errors import HsiError
 from ..core.runtime import log
 from .labels import NOT_FIELDS, class_field, listed_fields
-from .point_tables import NO_VALUES, NUMBER
+from .point_tables import BLANKS, NUMBER
 from .validity.missing import MAX_MAGNITUDE, USUAL_NODATA
 
 Columns = Mapping[str, Sequence[str]]  # each one's cells, as text
-# As field sheets and spreadsheets' formulas say that there is no value.
-BLANKS = (*NO_VALUES, "-", "–", "—", ".", "?", "none", "nd", "n.d.", "n.a.", "#div/0!", "#value!")
 NODATA_CODES = (-999, *USUAL_NODATA)
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")  # 1,250: a thousands separator or a decimal comma
 

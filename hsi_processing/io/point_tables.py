@@ -27,6 +27,8 @@ LONGITUDE_NAMES = "(decimal)?(lon|lng|long|longitude)(dd|deg|wgs84)?"
 LATITUDE_NAMES = "(decimal)?(lat|latitude)(dd|deg|wgs84)?"
 WKT_NAMES = "wkt|wktgeom|geom|geometry"
 NO_VALUES = ("", "na", "n/a", "#n/a", "nan", "null", "<na>")  # as R, Excel and databases write them
+# As field sheets and spreadsheets' formulas say that there is no number.
+BLANKS = (*NO_VALUES, "-", "–", "—", ".", "?", "none", "nd", "n.d.", "n.a.", "#div/0!", "#value!")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 SAME_PLACE = 0.02  # degrees, by which two pairs of coordinates may differ through rounding
 

@@ -304,3 +304,34 @@ def test_split_plots_train_and_test(cube, is_map):
     scores = hsi.accuracy(hsi.regress(cube, split.train).output, split.test)
     assert (scores.pixels, scores.excluded) == (split.test_pixels, 0)
     assert scores.r2 > 0.8
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        ["0.5", "1.0", "1.5", "2"],
+        ["0", "0", "0", "1.7"],
+        ["-", "n.d.", *(f"{1.01 + step / 50:.2f}" for step in range(38))],
+        ["0%", "25%", "80%", "25%"],
+    ],
+)
+def test_typed_measurements_are_no_classes(cube, typed):
+    plots = points(places(40), lai=np.resize(typed, 40))
+    rows = [f"{shape.x},{shape.y},{value}" for value, shape in plots.itertuples(index=False)]
+    Path("plots.csv").write_text("\n".join(["x,y,lai", *rows]), "utf-8")
+    with pytest.raises(hsi.HsiError, match="hsi:regress"):
+        hsi.classify(cube, "plots.csv")
+    assert hsi.split_labels(cube, "plots.csv").train.band_names == ["lai"]
+
+
+def test_overlaps_do_not_become_plots(cube):
+    corners = [(row, column) for row in range(0, SIZE, 8) for column in range(0, SIZE, 12)]
+    shapes = [box(row, column + shift, 3, 4) for row, column in corners for shift in (0, 3)]
+    plots = geopandas.GeoDataFrame({"n": np.linspace(1.1, 4, 48)}, geometry=shapes, crs=UTM["crs"])
+    assert hsi.regress(cube, hsi.split_labels(cube, plots, buffer=0).train).plots == 24
+
+
+def test_a_map_of_another_quantity_is_not_scored(cube):
+    mapped = hsi.regress(cube, points(places(30), lai=NITROGEN)).output
+    with pytest.raises(hsi.HsiError, match="say which is which"):
+        hsi.accuracy(mapped, points(places(30, seed=1), nitrogen=NITROGEN))
