@@ -153,7 +153,10 @@ def read_values_at(raster: Overlay, bands: Sequence[Band], positions: Indices) -
 
 
 def write_plots(path: Path, grid: Grid, plots: Plots, tags: Tags) -> None:
-    """Where plots share a pixel, it has their mean."""
+    """A pixel of several plots is left out, unless one has no other: then it has their mean."""
+    is_own = np.bincount(plots.pixel_numbers)[plots.pixel_numbers] == 1
+    is_needed = np.bincount(plots.pixel_numbers, ~plots.any(is_own)[plots.owners]) > 0
+    plots = plots.with_pairs(is_own | is_needed[plots.pixel_numbers])
     n_bands = len(plots.names)
     with create_raster(path, grid, n_bands, "float32", np.nan, tags, compress="deflate") as writer:
         writer.dataset.descriptions = plots.names

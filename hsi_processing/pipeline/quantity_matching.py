@@ -11,7 +11,7 @@ from ..io.class_mapping import ClassMapping, read_mapping
 from ..io.overlay import Overlay
 from ..io.value_rasters import find_band, quantity_names
 
-NAMELESS = re.compile(r"value|band \d+")
+NAMELESS = re.compile(r"value|class|band \d+")
 OWN_MATERIAL = re.compile(r"material \d+")  # which hsi:unmix found, and nobody has named
 OVERSHOOT = 1.5  # of the whole: unconstrained fractions pass it
 PERCENT_RATIOS = 20, 500  # between the means of percentages and of fractions
@@ -37,7 +37,8 @@ def pair_by_name(raster: Overlay, names: list[str], mapping: ClassMapping | None
             )
         pairs[keys.index(name_key(new))] = band.number - 1
     is_nameless = any(all(map(NAMELESS.fullmatch, side)) for side in (keys, band_keys))
-    if not pairs and len(keys) == len(band_keys) and (is_nameless or len(keys) == 1):
+    is_foreign = len(keys) == 1 and not raster.tags.has_quantities  # its band may be "prediction"
+    if not pairs and len(keys) == len(band_keys) and (is_nameless or is_foreign):
         return {at: at for at in range(len(keys))}
     if not pairs:
         raise HsiError(
