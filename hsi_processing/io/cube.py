@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import compress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -207,8 +208,11 @@ class Cube(BlockSource):
             np.broadcast_to(neutral if one is None else one, self.n_features).astype(np.float64)
             for one, neutral in zip(self._scaling, (1, 0), strict=True)
         )
-        numbers = self.reader.band_numbers[: self.n_features]
-        return View(self.reader.handles.name, numbers, scale, offset)
+        source = self.reader.handles.name
+        if Path(source).name.startswith(f"{Path(self.name).name}."):  # it goes when this one does
+            numbers = [band.number for band in self.used]
+            return View(self.name, numbers, np.ones(self.n_features), np.zeros(self.n_features))
+        return View(source, self.reader.band_numbers[: self.n_features], scale, offset)
 
     def as_stored(self, values: Pixels, bands: Sequence[Band]) -> Pixels:
         """Values of some bands in use, as the file would store them."""

@@ -13,6 +13,8 @@ from rasterio import DatasetReader
 
 from ..core.arrays import Vector
 from ..core.block import Box
+from ..core.errors import HsiError
+from .dataset import open_raster, title_of
 from .gdal_xml import Element, add_element, parse_xml, write_xml
 from .header import Header
 from .tags import Tags
@@ -79,7 +81,19 @@ def view_of(dataset: DatasetReader) -> View | None:
 
     numbers = entries("SourceBand", default=0).astype(int).tolist()
     view = View(name, numbers, entries("ScaleRatio", default=1), entries("ScaleOffset", default=0))
-    return _behind_mask(view, dataset.shape) if is_masked else view
+    found = _behind_mask(view, dataset.shape) if is_masked else view
+    if found:
+        _require_same_source(found, dataset)
+    return found
+
+
+def _require_same_source(view: View, vrt: DatasetReader) -> None:
+    with open_raster(view.source) as source:
+        if source.shape != vrt.shape or source.count < max(view.numbers):
+            raise HsiError(
+                f"{title_of(vrt.name)} refers to {Path(view.source).name}, which has since been "
+                "replaced by a raster of another size: make the VRT again."
+            )
 
 
 def _is_float_with_nan(dataset: DatasetReader) -> bool:

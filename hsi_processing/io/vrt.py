@@ -26,6 +26,8 @@ def described_vrt(path: Path, header: Header) -> tuple[Element, list[Element]]:
         write_bands(dataset, header.bands)
         dataset.update_tags(**header.tags.to_gdal())
     vrt = parse_xml(path.read_bytes())
+    for element in [] if header.grid.transform else vrt.findall("SRS"):
+        vrt.remove(element)  # control points have their own
     return vrt, vrt.findall("VRTRasterBand")
 
 
@@ -66,6 +68,11 @@ def source_name(source: Element, vrt: Path) -> str:
     return text.replace(_file_in(text), str(vrt.resolve().parent / _file_in(text)))
 
 
+def is_plain_file(name: str) -> bool:
+    file = Path(_file_in(name))
+    return file.is_absolute() and file.is_file()
+
+
 def _file_in(name: str) -> str:
     return name.split('"')[1] if name.count('"') == 2 else name  # as in NETCDF:"a.nc":b
 
@@ -77,7 +84,7 @@ def make_relative(vrt: Path, folder: Path) -> None:
     @cache
     def relative(name: str) -> str | None:
         file = Path(name)
-        if not (file.is_absolute() and file.is_file()):
+        if not is_plain_file(name):
             return None
         if file.parent == vrt.parent:
             return file.name

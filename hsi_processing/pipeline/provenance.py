@@ -59,12 +59,9 @@ def is_converted(input: str) -> bool:
 
 
 def is_lasting(input: str) -> bool:
-    """Whether an input of the running step is a file that will still be there after it."""
+    """Whether an input of the running step is read in place, and not through a passing copy."""
     source = _call.get().arguments[input]
-    if is_array(source) or is_converted(input):
-        return False
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else source.name
-    return not (name.startswith("/vsimem/") or hasattr(source, "src_dataset"))  # or a WarpedVRT
+    return not (is_array(source) or is_converted(input))
 
 
 def _parameters(call: Call) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from ..io.gdal_xml import write_xml
 from ..io.header import Header
 from ..io.tags import Tags
 from ..io.views import View, write_view
-from ..io.vrt import add_source, described_vrt, make_relative
+from ..io.vrt import add_source, described_vrt, is_plain_file, make_relative
 from ..io.writer import create_cube, write_valid_mask
 from .provenance import final_path, is_lasting
 
@@ -58,6 +58,8 @@ def _scaled_source(cube: Cube, scene: Scene, header: Header) -> View | None:
     if len(scalings) < len(scene.stages) or cube.n_bridged or not is_lasting("input"):
         return None
     stored = cube.stored_view
+    if not is_plain_file(stored.source):  # an archive's member, say, or a raster in memory
+        return None
     scale, offset = stored.scale, stored.offset
     for scaling in scalings:
         scale, offset = scale / scaling.unit, (offset - scaling.centre) / scaling.unit

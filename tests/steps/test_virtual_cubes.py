@@ -1,5 +1,6 @@
 """Features as a VRT are the features as a GeoTIFF, to GDAL and to our own steps."""
 
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,27 @@ def test_a_model_of_a_vrt_maps_the_raw_cube_after_the_folder_has_moved():
     maps = [hsi.predict(one, model).output for one in ("moved/cube.tif", "moved/n.vrt", "p.vrt")]
     assert (np.asarray(maps[0]) == quadrants()[1])[10:].all()
     assert all(np.array_equal(one, maps[0]) for one in maps)
+
+
+def test_a_replaced_source_is_named():
+    hsi.normalize(plain(), "n.vrt")
+    write("cube.tif", IMAGE[:9])
+    with pytest.raises(hsi.HsiError, match="which has since been replaced"):
+        hsi.pca("n.vrt")
+
+
+def test_a_vrt_does_not_refer_to_the_side_file_of_another():
+    hsi.normalize(hsi.pca(plain(), "p.vrt").output, "n.vrt")
+    assert "p.vrt.1.tif" not in Path("n.vrt").read_text()
+    np.testing.assert_allclose(read("n.vrt"), hsi.normalize("p.vrt").output, atol=1e-6)
+
+
+def test_a_member_of_an_archive_is_not_referred_to():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        archive.write(plain())
+    hsi.normalize("/vsizip/a.zip/cube.tif", "n.vrt")
+    Path("a.zip").unlink()
+    assert read("n.vrt").max() == 1
 
 
 def test_an_array_is_not_referred_to():
