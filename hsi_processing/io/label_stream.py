@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Mask
 from ..core.block import Box
 from ..core.executor import on_threads
 from ..core.legend import Legend
@@ -117,6 +117,16 @@ class LabelStream:
 
         counts = np.bincount(targets, self.counts, sample.n_classes).astype(np.int64)
         return replace(self, sample=sample, strays=strays, places=places, counts=counts)
+
+    def within(self, inside: Callable[[Box], Mask]) -> "LabelStream":
+        """Of fewer pixels, which are sampled more closely."""
+
+        def places(box: Box) -> Places:
+            return np.where(inside(box), self.places(box), np.int16(-1))
+
+        n_pixels = sum(on_strips(lambda strip: np.count_nonzero(places(strip) >= 0), self.grid))
+        sample = self.sample
+        return LabelStream.of(self.grid, places, max(n_pixels, 1), sample.legend, sample.is_text)
 
     def with_row_above(self, strip: Box) -> Places:
         """As `PatchJoiner` takes strips."""

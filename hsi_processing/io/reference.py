@@ -1,5 +1,6 @@
 """Reference labels: the labelled pixels of a map's grid, and what else a score must know."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,10 +15,13 @@ from .label_background import background_values
 from .label_rasters import count_outside, open_label_raster
 from .label_stream import LabelStream, stream_of_features, stream_of_raster
 from .labels import NOT_FIELDS, Classified, LabelSource, warn_of_contested
+from .overlay import Overlay
 from .sample_design import DESIGN_FIELD, CarriedDesign, read_design
 from .training import TrainingRecord
 from .vector_files import is_vector
 from .vectors import OFF_GRID, read_geometries
+
+MIN_SAMPLED = 20_000  # mapped pixels, for a sample to stand for a large reference
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Reference:
     has_design: bool = False
     design: CarriedDesign | None = None  # of the labels, and then of the points outside
     stream: LabelStream | None = None  # where there are too many, of which `labels` is a sample
+    is_narrowed: bool = False  # that sample, to the pixels that are mapped
 
     def lattice(self, grid: Grid) -> Indices:
         """The coordinates of `labels`, such that those of one patch touch."""
@@ -53,6 +58,17 @@ class Reference:
         labels = self.labels
         nearest = np.minimum(np.searchsorted(labels.positions, positions), len(labels) - 1)
         return np.where(labels.positions[nearest] == positions, labels.classes[nearest], -1)
+
+    def sampled_on(self, maps: Sequence[Overlay], n_mapped: int) -> "Reference | None":
+        """With its sample drawn anew where maps on its grid have data, if too little of it has."""
+        stream = self.stream
+        if not stream or self.is_narrowed or n_mapped >= MIN_SAMPLED:
+            return None
+        closer = stream.within(lambda box: ~np.any([one.read(box).mask for one in maps], axis=0))
+        if not len(closer.sample):
+            return None
+        stream = replace(stream, sample=closer.sample, step=closer.step)
+        return replace(self, labels=closer.sample, stream=stream, is_narrowed=True)
 
     def relabelled(self, legend: Legend, targets: Indices) -> "Reference":
         """With each class's place in another legend."""

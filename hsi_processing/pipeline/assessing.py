@@ -143,19 +143,26 @@ def assess(
     merged = ""
     if raster.tags.merged and not mapping:
         reference, merged = merged_alike(reference, raster)
-    labels = reference.labels
-    coordinates = reference.lattice(raster.grid)
-    with phase(0.3, 0.6):
-        examined = examine(
+
+    def examine_at(reference: Reference) -> Examined:
+        return examine(
             raster,
-            labels.positions,
-            labels,
-            coordinates,
+            reference.labels.positions,
+            reference.labels,
+            reference.lattice(raster.grid),
             training=training,
             like=source,
             mapping=mapping,
             as_clusters=match in ("onetoone", "majority"),
         )
+
+    with phase(0.3, 0.6):
+        examined = examine_at(reference)
+    n_mapped = int((examined.mapped >= 0).sum())
+    if match != "majority" and (closer := reference.sampled_on([raster], n_mapped)):
+        reference, examined = closer, examine_at(closer)
+    labels = reference.labels
+    coordinates = reference.lattice(raster.grid)
     on_data = examined.mapped >= 0
     excluded = on_data & examined.trained & (not (is_sample or include_training))
     usable = on_data & ~excluded

@@ -56,9 +56,16 @@ class Compared:
 
 
 def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
-    grids = [entrant.raster.grid for entrant in entrants]
     grid = _finer(entrants)
-    reference = read_reference(source, grid)
+    return _compare_on(grid, read_reference(source, grid), entrants, source)
+
+
+def _compare_on(
+    grid: Grid, reference: Reference, entrants: list[Entrant], source: LabelSource
+) -> Compared:
+    rasters = [entrant.raster for entrant in entrants]
+    grids = [raster.grid for raster in rasters]
+    are_aligned = all(map(grid.aligns_with, grids))
     labels = reference.labels
     coordinates = reference.lattice(grid)
     places = reference.exact_places(grid)
@@ -79,6 +86,8 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
             )
     is_outside = (positions[0] < 0) | (positions[1] < 0)
     on_data = (examined[0].mapped >= 0) & (examined[1].mapped >= 0)
+    if are_aligned and (closer := reference.sampled_on(rasters, int(on_data.sum()))):
+        return _compare_on(grid, closer, entrants, source)
     trained = on_data & (examined[0].trained | examined[1].trained)
     usable = on_data & ~trained
     for own, own_positions in zip(grids, positions, strict=True):
@@ -113,7 +122,7 @@ def compare(entrants: list[Entrant], source: LabelSource) -> Compared:
     test = mcnemar(right[0], right[1], coordinates[usable], units)
     n_trained = int(trained.sum())
     qualifications = []
-    if reference.stream and all(map(grid.aligns_with, grids)):
+    if reference.stream and are_aligned:
         with phase(0.7, 1):
             census = take_census(reference.stream, examined, matchings)
         n_scored, n_trained = int(census.matrices[0].sum()), census.n_trained

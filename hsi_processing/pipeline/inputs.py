@@ -1,5 +1,6 @@
 """A step's input: its pixels, the stages that made it, and its labelled pixels."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..core.stage import Stage
 from ..core.targets import Examples, Labels
 from ..declaring.types import LayerSource, RasterSource
 from ..io.cube import Cube
+from ..io.labels import NO_DATA
 from ..io.model_file import Model, attached_chain
 from ..io.training import TrainingRecord
 from ..numerics.spread import fit_spread, including_classes
@@ -61,13 +63,16 @@ class Input:
     def affordable(self, labels: Labels, seed: int) -> Indices:
         """Which of the labels to train on: as many as memory allows."""
         limit = self.max_examples
-        if len(labels) > limit:
+        rows = np.arange(len(labels))
+        if len(labels) > limit and self.cube.n_pixels < math.prod(self.cube.shape):
+            rows = np.searchsorted(labels.positions, self.scene.valid_among(labels.positions))
+        if len(rows) > limit:
             log.info(
                 "Using a sample of about %s of the %s labelled pixels.",
                 f"{limit:,}",
-                f"{len(labels.pixels):,}",
+                f"{len(labels.whole.pixels) if labels.whole else len(rows):,}",
             )
-        return stratified_subsample(labels.positions, labels.strata, limit, seed)
+        return rows[stratified_subsample(labels.positions[rows], labels.strata[rows], limit, seed)]
 
     @property
     def max_examples(self) -> int:
@@ -112,9 +117,7 @@ def read_examples(scene: Scene, labels: Labels, keep: Indices | None = None) -> 
     keep = np.arange(len(labels)) if keep is None else keep
     examples = Examples.of(scene, labels, keep)
     if not len(examples):
-        raise HsiError(
-            "Every labelled pixel lies on nodata or outside MASK: label pixels that have data."
-        )
+        raise HsiError(NO_DATA)
     if n_dropped := len(keep) - len(examples):
         log.info("Dropped %s labelled pixels that lie on nodata or outside MASK.", f"{n_dropped:,}")
     log.info("Labelled pixels by class: %s.", examples.targets.summary())

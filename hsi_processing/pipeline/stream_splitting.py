@@ -16,11 +16,11 @@ from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.runtime import log, phase
 from ..core.sampling import random_keys, subsample
-from ..core.scene import Scene
 from ..core.strip_patches import StripPatches
 from ..core.targets import Labels, coordinates_of
 from ..declaring.types import FilePath
 from ..io.class_map import create_class_map, positions_in
+from ..io.label_samples import on_valid_pixels
 from ..io.label_stream import LabelStream, Places, label_strips, on_strips
 from ..io.tags import Tags
 from .inputs import Input
@@ -49,9 +49,8 @@ def split_stream(
 ) -> SplitCounts:
     """Writes the training and the test labels to those of the paths that are given."""
     with phase(0.3, 0.4):
-        stream = _on_valid_pixels(
-            replace(stream, sample=stream.sample_of_every_class), source.scene
-        )
+        stream = on_valid_pixels(stream, source.scene)
+    stream = replace(stream, sample=stream.sample_of_every_class)
     sample = stream.sample
     coordinates = coordinates_of(sample.positions, stream.grid.width)
     method = method_of(rule, stream.is_wall_to_wall)
@@ -66,7 +65,9 @@ def split_stream(
         elif method == "polygons":
             side = _by_patches(stream, rule, seed)
         else:
-            side = _by_squares(1 if method == "random" else block_size, rule, seed)
+            side = _by_squares(
+                sample, stream.grid.width, 1 if method == "random" else block_size, rule, seed
+            )
         is_train = side
         if rule.train_count:
             is_train = _at_positions(_draw(stream, side, rule.train_count, seed))
@@ -79,31 +80,6 @@ def split_stream(
         raise HsiError(NO_TEST)
     counts.tell()
     return counts
-
-
-def _on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
-    height, width = scene.shape
-    if scene.n_pixels == height * width:
-        return stream
-    bits = np.packbits(np.zeros((1, width), bool), axis=1).repeat(height, axis=0)
-
-    def unpacked(box: Box) -> Mask:
-        return np.unpackbits(bits[box.row : box.row + box.height], axis=1, count=width).view(bool)
-
-    for box, valid in scene.map(lambda block: (block.box, block.valid)):
-        rows = unpacked(box)
-        rows[:, box.column : box.column + box.width] = valid
-        bits[box.row : box.row + box.height] = np.packbits(rows, axis=1)
-
-    def places(box: Box) -> Places:
-        valid = unpacked(box)[:, box.column : box.column + box.width]
-        return np.where(valid, stream.places(box), np.int16(-1))
-
-    rows, columns = np.divmod(stream.sample.positions, width)
-    sample = stream.sample.subset((bits[rows, columns // 8] >> (7 - columns % 8)) % 2 == 1)
-    if not len(sample):
-        raise HsiError("Next to no label lies on data and within MASK: clip the labels to that.")
-    return replace(stream, places=places, sample=sample)
 
 
 def _correlation_range(source: Input, stream: LabelStream) -> int:
@@ -151,14 +127,19 @@ def _enlarged(cells: Mask, size: int, strip: Box, first_row: int) -> Mask:
     return cells[:, np.arange(strip.width) // size][rows]
 
 
-def _by_squares(size: int, rule: SplitRule, seed: int) -> TrainingSide:
-    """Among so many, chance alone gives each class its share."""
+def _by_squares(sample: Labels, width: int, size: int, rule: SplitRule, seed: int) -> TrainingSide:
+    """Among so many, chance gives each class its share. One that it leaves out gets a square."""
+    n_across = math.ceil(width / size)
+    of_sample = coordinates_of(sample.positions, width) // size @ (n_across, 1)
+    is_train = random_keys(of_sample, seed) < rule.train_fraction
+    present, firsts = np.unique(sample.classes, return_index=True)
+    granted = of_sample[firsts[~np.isin(present, sample.classes[is_train])]]
 
     def side(strip: Box) -> Mask:
         first, last = strip.row // size, (strip.row + strip.height - 1) // size
-        n_across = math.ceil(strip.width / size)
         squares = np.arange(first * n_across, (last + 1) * n_across).reshape(-1, n_across)
-        return _enlarged(random_keys(squares, seed) < rule.train_fraction, size, strip, first)
+        is_chosen = (random_keys(squares, seed) < rule.train_fraction) | np.isin(squares, granted)
+        return _enlarged(is_chosen, size, strip, first)
 
     return side
 

@@ -41,7 +41,7 @@ def training_set(
     source: Input, file: Any, options: LabelOptions, seed: int, needs_many: bool = True
 ) -> TrainingSet:
     def from_labels() -> TrainingSet:
-        labels = read_for_learning(LabelSource(file, **options), source.cube.grid)
+        labels = read_for_learning(LabelSource(file, **options), source.cube.grid, source.scene)
         return TrainingSet(source, training_examples(source, labels, seed), labels)
 
     return unless_library(file, from_labels) or _from_library(

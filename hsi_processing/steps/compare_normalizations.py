@@ -74,7 +74,7 @@ def compare_normalizations(
     >>> normalized = hsi.normalize("cube.tif", method=best).output
     """
     source = open_input(input, mask, bands)
-    known = read_for_learning(LabelSource(labels, **label_options), source.cube.grid)
+    known = read_for_learning(LabelSource(labels, **label_options), source.cube.grid, source.scene)
     examples = training_examples(source, known, SEED)
     labelled = Scene.of(examples.pixels[None])
     n_clusters = clusters or examples.targets.n_classes

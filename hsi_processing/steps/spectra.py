@@ -69,7 +69,7 @@ def spectra(
     7
     """
     source = open_input(input, mask, bands)
-    known = read_for_learning(LabelSource(labels, **label_options), source.cube.grid)
+    known = read_for_learning(LabelSource(labels, **label_options), source.cube.grid, source.scene)
     examples = Examples.of(source.scene, known, source.affordable(known, SEED))
     if not len(examples):
         raise HsiError("Every labelled pixel lies on nodata or outside MASK: label others.")

@@ -17,6 +17,7 @@ from hsi_processing.core import pixel_set
 from hsi_processing.core.arrays import dilated
 from hsi_processing.core.pixel_set import PixelSet
 from hsi_processing.io import label_samples, label_stream
+from hsi_processing.pipeline import inputs
 
 IMAGE, TRUTH = parcels(size=240)
 EIGHT = np.ones((3, 3))
@@ -147,6 +148,36 @@ def test_a_pixel_set_is_a_set(parts):
     assert [position for chunk in pixels.chunks() for position in chunk] == expected
     assert (np.flatnonzero(pixels.has(np.arange(-1, 62))) - 1).tolist() == expected
     assert len(set(pixels.sample(5)) & set(expected)) == min(len(expected), 5)
+
+
+@pytest.mark.parametrize("is_streamed", [False, True])
+def test_labels_are_masked_before_they_are_sampled(monkeypatch, is_streamed):
+    monkeypatch.setattr(inputs, "MAX_TRAINING_PIXELS", 2000)
+    if is_streamed:
+        stream(monkeypatch)
+        monkeypatch.setattr(label_samples, "SAMPLE_SIZE", 4000)
+    mask = np.zeros_like(TRUTH)
+    mask[:40, :40] = 1
+    model = hsi.train_knn(write("cube.tif", IMAGE), write("l.tif", TRUTH), mask=mask).model
+    assert len(model.classifier.classes) == 1600
+
+
+def test_a_map_that_the_sample_misses_is_scored(monkeypatch):
+    stream(monkeypatch)
+    for row in range(4):
+        sliver = np.zeros_like(TRUTH)
+        sliver[row] = TRUTH[row]
+        files = write("map.tif", sliver, nodata=0), write("l.tif", TRUTH)
+        scores = hsi.accuracy(*files)
+        assert (scores.oa, scores.pixels, scores.unmapped) == (1, 240, 239 * 240)
+        assert hsi.compare_maps(files[0], *files).scored_share == 1 / 240
+
+
+def test_chance_leaves_no_class_without_training(monkeypatch):
+    stream(monkeypatch)
+    files = write("cube.tif", IMAGE), write("labels.tif", fields())
+    for seed in range(3):
+        assert 9 in np.asarray(hsi.split_labels(*files, method="blocks", seed=seed).train)
 
 
 def test_the_buffer_is_measured_as_for_held_labels(monkeypatch, caplog):
