@@ -19,6 +19,7 @@ MIN_ROUND_PERCENTAGES = 15  # in steps of five; legends that count in tens have 
 MIN_SPANNING_PERCENTAGES = 5  # in such steps, with both 0 and 100
 MAX_LONE_CODES, MAX_DECIMAL_CODES = 20, 40  # more decimals, if they hardly repeat or at all
 NEARLY_100 = 95
+MAX_SPARSENESS = 4  # of a legend that is numbered from 1, a user may have labelled one in so many
 MAX_GAPS = 0.25  # of the ids in a numbering, for classes that a scene lacks
 
 
@@ -75,5 +76,6 @@ def _look_measured(ids: Indices, counts: Indices, field: str) -> bool:
     is_dense = ids[-1] - ids[0] < (1 + MAX_GAPS) * len(ids)
     if is_dense and not (is_percentage and ids[-1] >= NEARLY_100 and ids[0] <= 1):
         return False
-    hardly_repeat = len(ids) >= MIN_LONE_VALUES and np.median(counts) == 1
+    is_scattered = ids[0] < 0 or ids[-1] > MAX_SPARSENESS * len(ids)
+    hardly_repeat = is_scattered and len(ids) >= MIN_LONE_VALUES and np.median(counts) == 1
     return bool(hardly_repeat or (is_percentage and len(ids) >= MIN_FREE_PERCENTAGES))

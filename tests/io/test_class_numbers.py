@@ -10,7 +10,13 @@ WORLD_COVER = [10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100]
 
 @pytest.mark.parametrize(
     ("numbers", "field"),
-    [(range(1, 41), "value"), (CORINE * 3, "value"), (CORINE, "code_18"), (WORLD_COVER * 2, "map")],
+    [
+        (range(1, 41), "value"),
+        ([1, 2, 3, 5, 6, 8, 10, 11, 14, 15], ""),
+        (CORINE * 3, "value"),
+        (CORINE, "code_18"),
+        (WORLD_COVER * 2, "map"),
+    ],
 )
 def test_legends_pass(numbers, field):
     assert require_classes(np.array(numbers), "The field", field) is None
