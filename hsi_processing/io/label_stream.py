@@ -126,7 +126,9 @@ class LabelStream:
 
         n_pixels = sum(on_strips(lambda strip: np.count_nonzero(places(strip) >= 0), self.grid))
         sample = self.sample
-        return LabelStream.of(self.grid, places, max(n_pixels, 1), sample.legend, sample.is_text)
+        return LabelStream.of(
+            self.grid, places, max(int(n_pixels), 1), sample.legend, sample.is_text
+        )
 
     def with_row_above(self, strip: Box) -> Places:
         """As `PatchJoiner` takes strips."""
