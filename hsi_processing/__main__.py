@@ -51,11 +51,11 @@ def wait_for_input() -> None:
             time.sleep(0.02)
 
 
-def listen(requests: "SimpleQueue[str]") -> None:
+def listen(inbox: "SimpleQueue[str]") -> None:
     with suppress(OSError):
         wait_for_input()
         while line := sys.stdin.readline():
-            requests.put(line)
+            inbox.put(line)
             wait_for_input()
     discard_drafts()
     os._exit(1)
@@ -78,13 +78,13 @@ def run_step(name: str, arguments: dict[str, Any], originals: dict[str, Any]) ->
 
 
 def main() -> int:
-    requests: SimpleQueue[str] = SimpleQueue()
-    requests.put(sys.stdin.readline())
-    threading.Thread(target=listen, args=(requests,), daemon=True).start()
+    inbox: SimpleQueue[str] = SimpleQueue()
+    inbox.put(sys.stdin.readline())
+    threading.Thread(target=listen, args=(inbox,), daemon=True).start()
     log.addHandler(Relay())
     log.setLevel(logging.INFO)
     while True:
-        request = json.loads(requests.get())
+        request = json.loads(inbox.get())
         if not serve(request):
             return 1
         if not request.get("stays"):
