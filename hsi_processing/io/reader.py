@@ -20,8 +20,10 @@ from rasterio.windows import Window
 
 from ..core.block import Box
 from ..core.errors import HsiError
+from ..core.executor import slices
 from .dataset import can_open, unreadable
 from .layout import TILE, memory_budget
+from .strips import Strips, strips_of
 
 # Straight into our arrays: GDAL's block cache would only copy each block once more.
 DIRECT_READS = {"GTIFF_DIRECT_IO": True, "GDAL_ONE_BIG_READ": True}
@@ -33,6 +35,7 @@ MIN_CACHE_BYTES = 2**24  # room for a few of a file's blocks, however small the 
 # GDAL is quick on interleaved pixels only when it is asked for all of their bands. When more than
 # this share of them is wanted, all are read, and the rest dropped.
 READ_ALL_SHARE = 0.25
+SORTED_BYTES = 2**19  # of interleaved rows, from which bands are picked while they are in the cache
 
 
 def window_of(box: Box) -> Window:
@@ -111,9 +114,16 @@ class Reader:
         self.by_pixel = dataset.interleaving == Interleaving.pixel
         self.block_shape = _source_block_shape(dataset) if is_vrt else dataset.block_shapes[0]
         self.is_compressed = _is_compressed(dataset)
+        self._by_line = dataset.interleaving == Interleaving.line
+        wants_many = len(band_numbers) > READ_ALL_SHARE * dataset.count
+        is_plain = self.handles.direct and not self.is_compressed
+        self._strips = (
+            strips_of(dataset) if is_plain and (wants_many or not self._by_line) else None
+        )
+        self._width, self._band_total = dataset.width, dataset.count
         self._has_mixed_dtypes = len(dtypes) > 1
         self._numbers_to_read = self.band_numbers
-        if self.by_pixel and len(band_numbers) > READ_ALL_SHARE * dataset.count:
+        if self.by_pixel and wants_many:
             self._numbers_to_read = list(dataset.indexes)
         cache_share = VRT_CACHE_SHARE if is_vrt else CACHE_SHARE
         self._cache_bytes = max(int(cache_share * memory_budget()), MIN_CACHE_BYTES)
@@ -135,6 +145,8 @@ class Reader:
 
     def read(self, box: Box) -> NDArray[Any]:
         """The values in a box, as height × width × n_bands."""
+        if self._strips and box.width == self._width:
+            return self._read_rows(self._strips, box)
         numbers = self._numbers_to_read
         image = self.allocate(box.height, box.width, len(numbers))
         set_gdal_config("GDAL_CACHEMAX", self._cache_bytes)
@@ -147,6 +159,28 @@ class Reader:
         if numbers == self.band_numbers:
             return image
         return image.take(np.subtract(self.band_numbers, 1), axis=2)
+
+    def _read_rows(self, strips: Strips, box: Box) -> NDArray[Any]:
+        image = self.allocate(*box.shape, self.n_bands)
+        bands = [number - 1 for number in self.band_numbers]
+        if not (self.by_pixel or self._by_line):
+            strips.read(bands, box.row, into=image.transpose(2, 0, 1))
+        elif self.by_pixel and bands == list(range(self._band_total)):
+            strips.read([0], box.row, into=image[None])
+        else:
+            for rows in slices(box.height, max(SORTED_BYTES // strips.row_bytes, 1)):
+                self._sort_rows(strips, box.row + rows.start, bands, image[rows])
+        return image
+
+    def _sort_rows(self, strips: Strips, row: int, bands: list[int], into: NDArray[Any]) -> None:
+        """Reads some rows of all bands, and keeps `bands` of them."""
+        shape = (self._width, self._band_total)
+        lines = np.empty((len(into), *(shape if self.by_pixel else shape[::-1])), self.dtype)
+        strips.read([0], row, into=lines[None])
+        if self.by_pixel:
+            lines.take(bands, axis=2, out=into, mode="clip")  # "raise" would copy once more
+        else:
+            into[:] = lines[:, bands].swapaxes(1, 2)
 
     def bands_of_blocks(self, shape: tuple[int, int]) -> Iterator[tuple[int, Box, NDArray[Any]]]:
         """Each band's index and values in each of the file's own blocks, which is decoded once."""
