@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from .colours import complete_colours
 from .stored import Stored
 
 OPAQUE = 255
 MAX_LISTED = 20
+
+Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
 
 
 def name_key(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, TypedDict
 
-from ..io.labels import Symbology
+from ..core.legend import Symbology
 from . import kinds
 from .types import Client, FilePath, LayerSource, RasterSource
 

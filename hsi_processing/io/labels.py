@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Mask
 from ..core.errors import HsiError, NotClasses
-from ..core.legend import Legend, name_key
+from ..core.legend import Legend, Symbology, name_key
 from ..core.limits import MAX_CLASSES
 from ..core.runtime import log
 from ..core.targets import Labels
@@ -27,7 +27,6 @@ from .vector_files import is_vector
 from .vector_output import ROW_NUMBER
 from .vectors import positions_of, read_geometries
 
-Symbology = Mapping[Any, Sequence[str]]  # a class's value, and its name and colour
 # Row numbers, a sample's design, and what `read_geometries` adds.
 NOT_FIELDS = ("fid", ROW_NUMBER, DESIGN_FIELD, "_shape", "_feature")
 NO_FEATURES = "The labels have no features with a geometry: check any filter or selection."

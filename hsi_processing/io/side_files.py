@@ -9,7 +9,6 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 from ..core.errors import HsiError
 from .band_tags import read_bands
@@ -70,6 +69,8 @@ def _paths_in(name: str) -> Iterator[Path]:
     candidates = [plain]
     candidates += re.findall(r"[\"']([^\"']+)[\"']", name)
     if plain.startswith("file:"):
+        from urllib.request import url2pathname  # slow to import
+
         candidates.append(url2pathname(urlparse(plain).path))
     if plain.startswith("/vsi"):
         inner = Path(re.sub(r"^(/vsi\w+/)+", "", plain))
