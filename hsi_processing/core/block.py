@@ -138,6 +138,8 @@ class Block:
 
         if not stages:
             return self
+        if (values := stages[0].transform_stored(self.stored, self.scale, self.offset)) is not None:
+            return Block(self.box, self.valid, values).transformed(stages[1:])
         n_values = max(stage.chunk_values for stage in stages)
         return Block(self.box, self.valid, self.apply(through_all, n_values))
 

@@ -5,7 +5,9 @@ pixels at a time, so they keep no state and start no threads.
 """
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from numpy.typing import NDArray
 
 from .arrays import Image, Indices, Mask, Pixels
 from .stored import Stored
@@ -33,6 +35,12 @@ class Transform(Stage):
 
     @abstractmethod
     def transform(self, pixels: Pixels) -> Pixels: ...
+
+    def transform_stored(
+        self, stored: NDArray[Any], scale: Pixels | None, offset: Pixels | None
+    ) -> Pixels | None:
+        """The same for a whole block as its file stores it, where the stage has a faster way."""
+        return None
 
 
 class SpatialTransform(Stage):

@@ -10,6 +10,7 @@ from ..core.block import Block
 from ..core.scene import Scene
 from ..numerics.distribution import Distribution, summarize_bands
 from ..numerics.moments import Moments, safe_divisor
+from .rank import fit_rank
 from .scaling import Cosine, Normalization, Scaling
 
 
@@ -18,8 +19,6 @@ def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -
     if method == "cosine":
         return Cosine(method, ties, percentile, scene.n_features)
     if method == "rank":
-        from .rank import fit_rank  # needs numba, which the others should not wait for
-
         return fit_rank(scene, ties, percentile)
     if method == "trim":
         return _fit_trim(scene, ties, percentile)

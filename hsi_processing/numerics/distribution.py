@@ -91,12 +91,9 @@ class _Tally:
 
     @staticmethod
     def of(block: Block) -> "_Tally | None":
-        """Counts a block's stored numbers. None unless they are whole, and within TALLY_RANGE."""
-        stored = block.stored
-        if stored.dtype.itemsize > 2:
-            if not _can_tally(stored[:GLANCE_PIXELS]) or not _can_tally(stored):
-                return None
-            stored = stored.astype(np.int32)
+        """Counts a block's stored numbers. None unless they are whole."""
+        if (stored := as_whole_numbers(block.stored)) is None:
+            return None
         bands = transposed(stored)
         lowest = bands.min(axis=1).tolist()
         counts = [
@@ -140,6 +137,15 @@ def _tally_scene(scene: Scene) -> _Tally | None:
             return None
         total = tally if total is None else total.merge(tally)
     return total
+
+
+def as_whole_numbers(stored: NDArray[Any]) -> NDArray[Any] | None:
+    """With an integer type, if all are whole and within TALLY_RANGE."""
+    if stored.dtype.kind in "iu" and stored.dtype.itemsize <= 2:
+        return stored
+    if _can_tally(stored[:GLANCE_PIXELS]) and _can_tally(stored):
+        return stored.astype(np.int32)
+    return None
 
 
 def _can_tally(stored: NDArray[Any]) -> bool:

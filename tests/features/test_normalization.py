@@ -86,3 +86,18 @@ def test_ranks_of_another_scene_are_interpolated_and_bounded():
     hsi.normalize(write("a.tif", np.int16([[10, 20], [30, 40]])), model="m.hsimodel", method="rank")
     hsi.predict(write("b.tif", np.float32([[5, 15], [35, 50]])), "m.hsimodel", "out.tif")
     np.testing.assert_allclose(read("out.tif"), [[0.25, 0.375], [0.875, 1]])
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 0), (0.3, 7), (-0.5, 100), (1e-9, 20)])
+def test_ranks_of_stored_numbers_are_those_of_their_values(scale, offset):
+    generator = np.random.default_rng(0)
+    fitted = generator.integers(-40, 90, (9, 9, 3), np.int16)
+    hsi.normalize(write("a.tif", fitted), model="m.hsimodel", method="rank")
+    stored = generator.integers(-300, 300, (20, 20, 3), np.int16)
+    stored[0, :2] = [[-32_000, 5, 32_000], [32_000, 6, -32_000]]
+    hsi.predict(write("b.tif", stored, scale=scale, offset=offset), "m.hsimodel", "out.tif")
+    for band in range(3):
+        values = np.unique(fitted[:, :, band])
+        ranks = np.arange(1, len(values) + 1) / len(values)
+        expected = np.interp(stored[:, :, band] * scale + offset, values, ranks)
+        np.testing.assert_allclose(read("out.tif")[:, :, band], expected, atol=1e-5)
