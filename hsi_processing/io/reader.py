@@ -35,7 +35,7 @@ MIN_CACHE_BYTES = 2**24  # room for a few of a file's blocks, however small the 
 # GDAL is quick on interleaved pixels only when it is asked for all of their bands. When more than
 # this share of them is wanted, all are read, and the rest dropped.
 READ_ALL_SHARE = 0.25
-SORTED_BYTES = 2**19  # of interleaved rows, from which bands are picked while they are in the cache
+SORTED_BYTES = 2**21  # of interleaved rows, which are read at once to pick bands from
 
 
 def window_of(box: Box) -> Window:
@@ -180,7 +180,8 @@ class Reader:
         if self.by_pixel:
             lines.take(bands, axis=2, out=into, mode="clip")  # "raise" would copy once more
         else:
-            into[:] = lines[:, bands].swapaxes(1, 2)
+            wanted = lines if bands == list(range(self._band_total)) else lines[:, bands]
+            into.transpose(2, 0, 1)[:] = wanted.swapaxes(0, 1)
 
     def bands_of_blocks(self, shape: tuple[int, int]) -> Iterator[tuple[int, Box, NDArray[Any]]]:
         """Each band's index and values in each of the file's own blocks, which is decoded once."""
