@@ -326,8 +326,9 @@ def cases(part: str) -> Iterator[Case]:
 def measure(case: Case, profile: dict[str, str], repeats: int) -> list[str]:
     values = {name.upper(): value for name, value in case.arguments.items()}
     words = QgisProcess.words("hsi:" + case.step.replace("_", ""), **values)
-    in_qgis = timed(["qgis_process", *words], OURS, repeats, profile)
-    ours = timed(python_call(case.step, case.arguments), OURS, repeats)
+    output = case.arguments.get("output", OURS)
+    in_qgis = timed(["qgis_process", *words], output, repeats, profile)
+    ours = timed(python_call(case.step, case.arguments), output, repeats)
     row = [case.title, f"{ours.seconds:.2f}", f"{in_qgis.seconds:.2f}", f"{ours.megabytes:.0f}"]
     if not case.peer:
         return row + [""] * 4
