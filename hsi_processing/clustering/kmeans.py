@@ -1,13 +1,14 @@
 """Lloyd's k-means, on pixels in memory or on every pixel of a scene."""
 
+import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Indices, Pixels, Vector
-from ..core.block import Block
+from ..core.block import Block, ClassImage
 from ..core.errors import HsiError
 from ..core.runtime import phase, progress, settings
 from ..core.scene import Scene
@@ -28,6 +29,7 @@ HELD_VALUES = 16_000_000  # a scene up to this size is iterated on in memory, to
 SAMPLE_VALUES = 6_000_000  # a larger one starts from a sample of this size,
 MAX_PASSES = 8  # and is then passed over at most so often,
 TOLERANCE = 1e-3  # until a further pass promises less than this share of the inertia
+MAX_KEPT_PIXELS = 2**24  # of a scene whose clusters are held, at 2 bytes each
 EPSILON = np.float32(1e-37)  # a pixel may lie exactly on a centre
 
 
@@ -45,16 +47,23 @@ class Centres(Classifier):
         return len(self.centres)
 
     def predict(self, pixels: Pixels) -> Indices:
-        middle = self.centres.mean(axis=0)  # distances about it keep their precision
-        centres = self.centres - middle
-        closeness = (pixels - middle) @ centres.T
+        return self.closeness(pixels - self.middle).argmax(axis=1)
+
+    @cached_property
+    def middle(self) -> Pixels:
+        """Distances about it keep their precision."""
+        return self.centres.mean(axis=0)
+
+    def closeness(self, centred: Pixels) -> Pixels:
+        """Half of how much nearer each centre is than the middle, in squared distance."""
+        centres = self.centres - self.middle
+        closeness = centred @ centres.T
         closeness -= (centres**2).sum(axis=1) / 2
-        return closeness.argmax(axis=1)
+        return closeness
 
     def probabilities(self, pixels: Pixels) -> Pixels:
         """The memberships of fuzzy c-means: inverse squared distances, summing to one."""
-        middle = self.centres.mean(axis=0)
-        squares = squared_distances(pixels - middle, self.centres - middle) + EPSILON
+        squares = squared_distances(pixels - self.middle, self.centres - self.middle) + EPSILON
         shares = squares.min(axis=1, keepdims=True) / squares
         return shares / shares.sum(axis=1, keepdims=True)
 
@@ -63,6 +72,7 @@ class KMeansFit(NamedTuple):
     centres: Pixels  # clusters × features
     sse: float  # the inertia: the pixels' summed squared distances to their centres
     iterations: int
+    clusters: list[ClassImage] | None = None  # of the last pass, which spares the map another
 
 
 def fit_kmeans(scene: Scene, n_clusters: int, init: str, seed: int) -> KMeansFit:
@@ -173,26 +183,31 @@ def _cluster_means(
 
 
 class _Totals(NamedTuple):
-    """What an iteration needs to know of some pixels. Each has a row for each cluster."""
+    """What an iteration needs to know of some blocks."""
 
-    sizes: Vector
-    inertias: Vector
-    offsets: Vector  # the sum of (pixel − centre)
+    sizes: Indices  # of each cluster
+    offsets: Vector  # clusters × features: the sum of (pixel − centre)
+    inertia: float
+    clusters: list[ClassImage]
 
     def merge(self, other: "_Totals") -> "_Totals":
         return _Totals(
-            self.sizes + other.sizes, self.inertias + other.inertias, self.offsets + other.offsets
+            self.sizes + other.sizes,
+            self.offsets + other.offsets,
+            self.inertia + other.inertia,
+            self.clusters + other.clusters,
         )
 
 
 def _refine(scene: Scene, fit: KMeansFit) -> KMeansFit:
     """Goes on from a sample's fit, with one pass over the whole scene for each iteration."""
     centres = fit.centres
+    keeps_clusters = math.prod(scene.shape) <= MAX_KEPT_PIXELS
     for n_done in range(MAX_PASSES):
         remaining = 0.5 ** (n_done + 1)  # of the progress bar, of which each pass fills half
         with phase(1 - remaining, 1 - remaining / 2):
-            totals = scene.reduce(partial(_block_totals, centres=centres))
-        fit = KMeansFit(centres, sse=float(totals.inertias.sum()), iterations=fit.iterations + 1)
+            totals = scene.reduce(partial(_block_totals, Centres(centres), keeps_clusters))
+        fit = KMeansFit(centres, totals.inertia, fit.iterations + 1, totals.clusters or None)
         steps = totals.offsets / np.maximum(totals.sizes, 1)[:, None]
         promised_gain = totals.sizes @ (steps**2).sum(axis=1)
         if promised_gain <= TOLERANCE * fit.sse:
@@ -201,19 +216,21 @@ def _refine(scene: Scene, fit: KMeansFit) -> KMeansFit:
     return fit
 
 
-def _block_totals(block: Block, centres: Pixels) -> _Totals:
-    n_clusters = len(centres)
-    middle = centres.mean(axis=0)
-    centres = centres - middle
-    sizes = np.zeros(n_clusters)
-    inertias = np.zeros(n_clusters)
-    sums = np.zeros(centres.shape)
+def _block_totals(model: Centres, keeps_clusters: bool, block: Block) -> _Totals:
+    n_clusters = model.n_outputs
+    inertia = 0.0
+    sums = np.zeros(model.centres.shape)
+    parts = []
     for chunk in block.chunks():
-        pixels = chunk - middle
-        squares = squared_distances(pixels, centres)
-        clusters = squares.argmin(axis=1)
-        errors = squares[np.arange(len(pixels)), clusters]
-        sizes += np.bincount(clusters, minlength=n_clusters)
-        inertias += np.bincount(clusters, weights=errors, minlength=n_clusters)
-        sums += group_sums(pixels, clusters, n_clusters)
-    return _Totals(sizes, inertias, offsets=sums - sizes[:, None] * centres)
+        centred = chunk - model.middle
+        closeness = model.closeness(centred)
+        nearest = closeness.argmax(axis=1)
+        errors = np.einsum("ij,ij->i", centred, centred)
+        errors -= 2 * closeness[np.arange(len(nearest)), nearest]
+        inertia += float(np.maximum(errors, 0).sum(dtype=np.float64))
+        sums += group_sums(centred, nearest, n_clusters)
+        parts.append(nearest)
+    clusters = np.concatenate(parts)
+    sizes = np.bincount(clusters, minlength=n_clusters)
+    offsets = sums - sizes[:, None] * (model.centres - model.middle)
+    return _Totals(sizes, offsets, inertia, [block.class_image(clusters)] if keeps_clusters else [])

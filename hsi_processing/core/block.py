@@ -39,6 +39,11 @@ class Box(NamedTuple):
         return slice(top, top + self.height), slice(left, left + self.width)
 
 
+class ClassImage(NamedTuple):
+    box: Box
+    classes: NDArray[np.int16]  # height × width: from 0, or −1 where a pixel has none
+
+
 def take_pixels(values: NDArray[Any], which: NDArray[Any]) -> NDArray[Any]:
     """`values[which]`, in the memory order of `values`: transposing is what takes time."""
     rows = np.flatnonzero(which) if which.dtype == bool else which
@@ -114,6 +119,9 @@ class Block:
             full[self.valid.ravel()] = values
             values = full
         return values.reshape(*self.valid.shape, *values.shape[1:])
+
+    def class_image(self, classes: Indices) -> ClassImage:
+        return ClassImage(self.box, self.to_image(classes.astype(np.int16), fill=-1))
 
     def subset(self, keep: Mask) -> "Block":
         """With just the valid pixels that lie inside `keep` (height × width)."""

@@ -71,4 +71,6 @@ def group_sums(pixels: Pixels, labels: Indices, count: int) -> NDArray[np.float6
     """The sum of the pixels with each label from 0 to `count` − 1: count × n_features."""
     one_hot = np.zeros((count, len(pixels)), np.float32)
     one_hot[labels, np.arange(len(pixels))] = 1
-    return (one_hot @ pixels).astype(np.float64)
+    is_by_pixel = pixels.strides[1] == pixels.itemsize
+    sums = one_hot @ pixels if is_by_pixel else (pixels.T @ one_hot.T).T  # whichever is faster
+    return sums.astype(np.float64)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..core.block import ClassImage
 from ..core.legend import Legend
 from ..core.runtime import phase
 from ..core.stage import Stage
@@ -24,6 +25,7 @@ def save_clusters(
     output: FilePath | None,
     model: FilePath | None,
     report: FilePath | None,
+    known: Sequence[ClassImage] | None = None,
 ) -> Model:
     """`page` has the step's own findings; the map, spectra and sizes are added to it."""
     legend = Legend.of_clusters(stages[-1].n_outputs)
@@ -31,7 +33,7 @@ def save_clusters(
     scene = source.scene.through(*feature_stages(stages))
     if output or report:
         with phase(0.7, 0.95):
-            mapped = write_map(source.cube, scene, fitted, output)
+            mapped = write_map(source.cube, scene, fitted, output, known=known)
     if report:
         from ..reports import parts
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels
 from ..core.bands import Band
-from ..core.block import Block, Box
+from ..core.block import Block, ClassImage
 from ..core.legend import Legend
 from ..core.scene import Scene
 from ..core.stage import FeatureStage, Stage
@@ -49,11 +49,12 @@ def write_map(
     probabilities: Any = None,
     device: str = "cpu",
     familiarity: Callable[[Pixels], Pixels] | None = None,
+    known: Sequence[ClassImage] | None = None,
 ) -> Mapped:
     """Writes the rasters that have a path. `scene` is the cube as the classifier takes it.
 
     `familiarity` rates the cube's own pixels from 0 to 1. As it falls, the classes' probabilities
-    become equal.
+    become equal. A map that is `known` already is not made again.
     """
     classifier = model.classifier
     if classifier.can_use_gpu:
@@ -68,7 +69,7 @@ def write_map(
     is_clusters = not model.training and legend.is_named_as_clusters
     map_tags = replace(tags, is_clusters=is_clusters, has_text_classes=model.has_text_classes)
 
-    def classify(block: Block) -> tuple[Box, NDArray[np.int16], dict[str, NDArray[Any]]]:
+    def classify(block: Block) -> tuple[ClassImage, dict[str, NDArray[Any]]]:
         images = {}
         if needs_probabilities:
             classes, shares = map(
@@ -83,7 +84,7 @@ def write_map(
                 images["probabilities"] = block.to_image(shares, fill=np.nan)
         else:
             classes = block.apply(classifier.predict)
-        return block.box, block.to_image(classes.astype(np.int16), fill=-1), images
+        return block.class_image(classes), images
 
     with ExitStack() as stack:
 
@@ -105,7 +106,8 @@ def write_map(
             writers["probabilities"] = create(probabilities, legend.names)
         thumbnail = Thumbnail(cube.shape)
         counts = np.zeros(len(legend), np.int64)
-        for box, classes, images in scene.map(classify):
+        blocks = ((image, {}) for image in known) if known else scene.map(classify)
+        for (box, classes), images in blocks:
             if map_writer:
                 map_writer.write(box, classes)
             for name, image in images.items():

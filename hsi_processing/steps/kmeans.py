@@ -73,6 +73,12 @@ def kmeans(
     log.info("The sum of squared errors is %.6g after %d iterations.", fit.sse, fit.iterations)
     page = kmeans_report(cube.title, cube.n_pixels, clusters, INITS[init], fit.sse, fit.iterations)
     fitted = save_clusters(
-        source, [Centres(fit.centres)], page, output=output, model=model, report=report
+        source,
+        [Centres(fit.centres)],
+        page,
+        output=output,
+        model=model,
+        report=report,
+        known=fit.clusters,
     )
     return KMeans(model=fitted, sse=fit.sse, iterations=fit.iterations, centres=fit.centres.copy())

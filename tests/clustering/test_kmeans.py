@@ -70,6 +70,20 @@ def test_a_large_scene_is_refined_on_all_its_pixels(sample, monkeypatch):
     assert refined.sse < 1.03 * whole.sse
 
 
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+def test_the_map_of_a_refined_fit_is_that_of_its_model(sample, monkeypatch, most_kept):
+    monkeypatch.setattr(kmeans, "HELD_VALUES", 0)
+    monkeypatch.setattr(kmeans, "SAMPLE_VALUES", 40_000)
+    monkeypatch.setattr(kmeans, "MAX_KEPT_PIXELS", most_kept)
+    image = read(sample[0])
+    image[:30, :50] = 0
+    cube = write("cube.tif", image, nodata=0)
+    with hsi.settings(memory_mb=2):
+        fitted = hsi.kmeans(cube, "map.tif", clusters=7)
+        hsi.predict(cube, fitted.model, "again.tif")
+    np.testing.assert_array_equal(read("map.tif"), read("again.tif"))
+
+
 @pytest.mark.parametrize("method", ["median", "mode"])
 def test_shifted_z_scores_give_the_same_clusters(sample, method):
     for name in ("mean", method):
