@@ -1,11 +1,17 @@
 """The stages that normalizations are fitted into. That of ranks is in rank.py."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Pixels
+from ..core.block import scaled
+from ..core.executor import slices
 from ..core.stage import Transform
+
+CACHED_VALUES = 100_000  # that stay in a core's own cache
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,26 @@ class Scaling(Normalization):
         return len(self.centre)
 
     def transform(self, pixels: Pixels) -> Pixels:
-        result = pixels - self.centre if self.ceiling is None else np.minimum(pixels, self.ceiling)
-        result /= self.unit
+        return self._scale(pixels, bands=slice(None))
+
+    def transform_stored(
+        self, stored: NDArray[Any], scale: Pixels | None, offset: Pixels | None
+    ) -> Pixels | None:
+        """A few whole bands at a time take half as long as chunks of pixels, if they lie so."""
+        if not stored.flags.f_contiguous:
+            return None
+        result = np.empty_like(stored, np.float32)
+        for bands in slices(self.n_outputs, max(CACHED_VALUES // len(stored), 1)):
+            scaling = (None if one is None else one[bands] for one in (scale, offset))
+            self._scale(scaled(stored[:, bands], *scaling), bands, out=result[:, bands])
+        return result
+
+    def _scale(self, pixels: Pixels, bands: slice, out: Pixels | None = None) -> Pixels:
+        if self.ceiling is None:
+            result = np.subtract(pixels, self.centre[bands], out=out)
+        else:
+            result = np.minimum(pixels, self.ceiling[bands], out=out)
+        result /= self.unit[bands]
         return result
 
 
