@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Image, Indices, Mask, Pixels
+from .arrays import Indices, Mask, Pixels
 from .stage import CHUNK_VALUES, SpatialTransform, Transform
 
 MIN_CHUNK_PIXELS = 256  # fewer would spend their time on Python's overhead
@@ -153,9 +153,9 @@ class Block:
 
     def filtered(self, stage: SpatialTransform, box: Box, keep: Mask | None = None) -> "Block":
         """The part `box` of a spatial stage's output, at the pixels to `keep`."""
-        image: Image = stage.transform_image(self.to_image(self.pixels, fill=0), self.valid)
         inner = box.within(self.box)
         valid = self.valid[inner] if keep is None else self.valid[inner] & keep[inner]
-        rows, columns = np.nonzero(valid)
-        offsets = (rows + inner[0].start) * self.box.width + columns + inner[1].start
-        return Block(box, valid, image.reshape(-1, image.shape[2]).take(offsets, axis=0))
+        wanted = np.zeros_like(self.valid)
+        wanted[inner] = valid
+        image = self.to_image(self.pixels, fill=0)
+        return Block(box, valid, stage.transform_image(image, self.valid, wanted))

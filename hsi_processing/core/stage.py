@@ -52,8 +52,8 @@ class SpatialTransform(Stage):
         """How many pixels away an input can still change an output."""
 
     @abstractmethod
-    def transform_image(self, image: Image, valid: Mask) -> Image:
-        """`image` is 0 where it is not `valid`."""
+    def transform_image(self, image: Image, valid: Mask, wanted: Mask) -> Pixels:
+        """The `wanted` pixels, in row order. `image` is 0 where it is not `valid`."""
 
 
 class Classifier(Stage):

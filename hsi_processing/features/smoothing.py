@@ -62,12 +62,13 @@ class Smoothing(SpatialTransform):
             for row, feature in np.argwhere(self.weights)
         ]
 
-    def transform_image(self, image: Image, valid: Mask) -> Image:
+    def transform_image(self, image: Image, valid: Mask, wanted: Mask) -> Pixels:
         if image.shape[2] != len(self.guide):  # the kernels check no bounds
             raise ValueError("the smoothing is for other features")
         image = np.ascontiguousarray(image)
         valid = np.ascontiguousarray(valid)
-        result = np.empty((*valid.shape, self.n_outputs), np.float32)
+        places = np.argwhere(wanted)
+        result = np.empty((len(places), self.n_outputs), np.float32)
         first_outputs = np.cumsum([0, *np.count_nonzero(self.weights, axis=1)])
 
         def put_out(
@@ -75,9 +76,8 @@ class Smoothing(SpatialTransform):
         ) -> None:
             """Writes the outputs of a row of `weights`, from an image of those `features`."""
             factors = self.weights[row, features]
-            _copy(
-                source, valid, np.flatnonzero(factors), factors, *side, result, first_outputs[row]
-            )
+            if len(used := np.flatnonzero(factors)):
+                _copy(source, valid, places, used, factors, *side, result, first_outputs[row])
 
         all_features = np.arange(image.shape[2])
         put_out(row=0, source=image, features=all_features)
@@ -99,8 +99,9 @@ class Smoothing(SpatialTransform):
             # Only the features that this scale or a coarser one puts out.
             is_needed = self.weights[scale : len(SCALES), features].any(axis=0)
             features = features[is_needed]
-            image = image.compress(is_needed, axis=2)
-            spare = np.empty_like(image)
+            if scale == 1 or not is_needed.all():  # the first copy spares the caller's image
+                image = image.compress(is_needed, axis=2)
+                spare = np.empty_like(image)
             for step in steps_by_scale[scale]:
                 if step not in links:
                     links[step] = _doubled_links(links[step // 2], step // 2)
@@ -199,28 +200,28 @@ def _average(image: Image, links: Pixels, down: int, across: int, result: Image)
 def _copy(
     image: Image,
     valid: Mask,
+    places: Indices,
     features: Indices,
     factors: Pixels,
     down: int,
     across: int,
-    result: Image,
+    result: Pixels,
     first_output: int,
 ) -> None:
-    """Writes some features of each pixel's neighbour, times their factors, into `result`.
+    """Writes some features of each place's neighbour, times their factors, into `result`.
 
     A pixel with no valid neighbour there stands in for it.
     """
     height, width = valid.shape
-    for row in range(height):
-        for column in range(width):
-            source_row = min(max(row + down, 0), height - 1)
-            source_column = min(max(column + across, 0), width - 1)
-            if not valid[source_row, source_column]:
-                source_row = row
-                source_column = column
-            for offset, feature in enumerate(features):
-                # Unsigned indices spare numba its check for negative ones.
-                source = np.uint64(feature)
-                output = np.uint64(first_output + offset)
-                value = image[source_row, source_column, source]
-                result[row, column, output] = factors[source] * value
+    for pixel in range(len(places)):
+        row, column = places[pixel, 0], places[pixel, 1]
+        source_row = min(max(row + down, 0), height - 1)
+        source_column = min(max(column + across, 0), width - 1)
+        if not valid[source_row, source_column]:
+            source_row = row
+            source_column = column
+        values = image[source_row, source_column]
+        outputs = result[pixel, first_output:]
+        for offset in range(len(features)):
+            source = np.uint64(features[offset])  # spares numba its check for a negative index
+            outputs[offset] = factors[source] * values[source]
