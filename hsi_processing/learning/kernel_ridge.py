@@ -203,12 +203,13 @@ def hold_out(
     """
     system = _gram(pixels, hyperparameters)
     system[np.diag_indices_from(system)] += hyperparameters.alpha
-    inverse = _invert_positive_definite(system)
-    weights = inverse @ (targets - targets.mean(axis=0))
+    root = _root_of_inverse(system)
+    weights = root @ (root.T @ (targets - targets.mean(axis=0)))
     outputs = targets.copy()
     precisions = np.empty(len(pixels), np.float32)
     for members in groups:
-        diagonal_blocks = inverse[members[:, :, None], members[:, None]]
+        rows = root[members]
+        diagonal_blocks = rows @ rows.swapaxes(1, 2)  # of the inverse
         outputs[members] -= np.linalg.solve(diagonal_blocks, weights[members])
         precisions[members] = diagonal_blocks.sum(axis=2)
     return HeldOut(outputs, precisions)
@@ -296,11 +297,9 @@ def _solve_positive_definite(system: Pixels, right_side: Pixels) -> NDArray[np.f
     return cho_solve(cho_factor(system, overwrite_a=True, check_finite=False), right_side)
 
 
-def _invert_positive_definite(matrix: Pixels) -> Pixels:
-    """Inverts a symmetric matrix by its Cholesky factor, overwriting it."""
-    factorize, invert = lapack.get_lapack_funcs(("potrf", "potri"), [matrix])
-    factor, _ = factorize(matrix.T, overwrite_a=True)
-    inverse, _ = invert(factor, overwrite_c=True)
-    whole = inverse + inverse.T  # potrf has cleared the lower triangle
-    np.fill_diagonal(whole, inverse.diagonal())
-    return whole
+def _root_of_inverse(matrix: Pixels) -> Pixels:
+    """R, such that R Rᵀ is the inverse of a positive definite matrix, which it overwrites."""
+    factorize, invert = lapack.get_lapack_funcs(("potrf", "trtri"), [matrix])
+    factor, _ = factorize(matrix.T, lower=True, overwrite_a=True)
+    inverse_factor, _ = invert(factor, lower=True, overwrite_c=True)
+    return inverse_factor.T
