@@ -1,7 +1,8 @@
 """Means and covariances that merge across blocks without losing precision."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,24 +24,31 @@ class Moments:
     @staticmethod
     def of(pixels: Pixels, covariances: bool = True) -> "Moments":
         """The moments of n_pixels × n_features. Without `covariances`, only variances."""
-        n_pixels = len(pixels)
-        # Products are summed in float32, for speed, and so about a point near the mean. That point
-        # is a median, which leaves a constant band with exactly no variance.
-        sample = np.sort(pixels[:: max(n_pixels // CENTRE_SAMPLE, 1)], axis=0)
-        centre = sample[len(sample) // 2]
-        centred = pixels - centre
-        sums = np.ones(n_pixels, np.float32) @ centred
-        shift = sums.astype(np.float64) / n_pixels  # from the centre to the mean
-        if covariances:
-            scatter = centred.T @ centred - n_pixels * np.outer(shift, shift)
-        else:
-            scatter = np.einsum("ij,ij->j", centred, centred) - n_pixels * shift**2
-        return Moments(n_pixels, centre + shift, scatter)
+        return Moments._about(_near_mean(pixels), [pixels], covariances)
 
     @staticmethod
     def of_block(block: Block, covariances: bool = True) -> "Moments":
         """The moments of a block's valid pixels, taken chunk by chunk."""
-        return reduce(Moments.merge, (Moments.of(chunk, covariances) for chunk in block.chunks()))
+        centre = block.values(_near_mean(block.stored))
+        return Moments._about(centre, block.chunks(), covariances)
+
+    @staticmethod
+    def _about(centre: Pixels, chunks: Iterable[Pixels], covariances: bool) -> "Moments":
+        """Chunks are summed in float32, for speed, so `centre` must be near the mean."""
+        n_pixels = 0
+        sums = np.zeros(len(centre))
+        products = np.zeros((len(centre),) * (2 if covariances else 1))
+        for chunk in chunks:
+            centred = chunk - centre
+            n_pixels += len(chunk)
+            sums += np.ones(len(chunk), np.float32) @ centred
+            if covariances:
+                products += centred.T @ centred
+            else:
+                products += np.einsum("ij,ij->j", centred, centred)
+        shift = sums / n_pixels  # from the centre to the mean
+        excess = np.outer(shift, shift) if covariances else shift**2
+        return Moments(n_pixels, centre + shift, products - n_pixels * excess)
 
     def merge(self, other: "Moments") -> "Moments":
         """The moments of both sets of pixels together, by Chan's pairwise update."""
@@ -60,6 +68,12 @@ class Moments:
         """The sample standard deviation (n − 1) of each feature."""
         variance = self.covariance.diagonal() if self.scatter.ndim == 2 else self.covariance
         return np.sqrt(np.maximum(variance, 0))
+
+
+def _near_mean(pixels: NDArray[Any]) -> NDArray[Any]:
+    """A median, which leaves a constant band with exactly no variance."""
+    sample = np.sort(pixels[:: max(len(pixels) // CENTRE_SAMPLE, 1)], axis=0)
+    return sample[len(sample) // 2]
 
 
 def safe_divisor(scale: Vector) -> Vector:
