@@ -25,7 +25,7 @@ def read_for_learning(source: LabelSource, grid: Grid, scene: Scene | None = Non
     reference = read_reference(source, grid, counts_outside=False)
     if not (stream := reference.stream):
         return reference.labels
-    return _sample_of(on_valid_pixels(stream, scene) if scene else stream)
+    return sample_of(on_valid_pixels(stream, scene) if scene else stream)
 
 
 def on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
@@ -47,7 +47,7 @@ def on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
     return stream
 
 
-def _sample_of(stream: LabelStream) -> Labels:
+def sample_of(stream: LabelStream) -> Labels:
     chances = stratum_quotas(stream.counts, SAMPLE_SIZE) / np.maximum(stream.counts, 1)
 
     def of_strip(strip: Box) -> tuple[Indices, PixelSet]:

@@ -60,10 +60,8 @@ class SplitSides:
     test: Labels
     shared: Indices  # the positions, on either side, whose patch is on the other side too
     description: str
-
-    @property
-    def counts(self) -> SplitCounts:
-        return SplitCounts(self.train.legend, self.train.counts, self.test.counts)
+    counts: SplitCounts  # of all pixels, also where the sides are samples
+    test_step: int = 1  # the test has one pixel of each square of this side
 
 
 def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> SplitSides:
@@ -100,14 +98,10 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
     is_shared = np.isin(patches, np.intersect1d(patches[split.train], patches[split.test]))
     if method == "regions":  # where a patch is a whole class, it is no field that could be shared
         is_shared[:] = False
-    sides = SplitSides(
-        labels.subset(split.train),
-        labels.subset(split.test),
-        labels.positions[is_shared],
-        description,
-    )
-    sides.counts.tell()
-    return sides
+    train, test = labels.subset(split.train), labels.subset(split.test)
+    counts = SplitCounts(labels.legend, train.counts, test.counts)
+    counts.tell()
+    return SplitSides(train, test, labels.positions[is_shared], description, counts)
 
 
 def describe_split(method: str, block_size: int, buffer: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ from ..core.strip_patches import StripPatches
 from ..core.targets import Labels, coordinates_of
 from ..declaring.types import FilePath
 from ..io.class_map import create_class_map, positions_in
-from ..io.label_samples import on_valid_pixels
+from ..io.label_samples import on_valid_pixels, sample_of
 from ..io.label_stream import LabelStream, Places, label_strips, on_strips
 from ..io.tags import Tags
 from .inputs import Input
@@ -28,6 +29,7 @@ from .splitting import (
     NO_TEST,
     SplitCounts,
     SplitRule,
+    SplitSides,
     describe_split,
     leading_components,
     method_of,
@@ -39,15 +41,15 @@ MAX_CELLS = 256  # along a side of the scene; the borders of regions follow thes
 TrainingSide = Callable[[Box], Mask]  # of a strip. It may hold anything where there is no label
 
 
-def split_stream(
-    source: Input,
-    stream: LabelStream,
-    rule: SplitRule,
-    seed: int,
-    paths: tuple[FilePath | None, FilePath | None],
-    tags: Tags,
-) -> SplitCounts:
-    """Writes the training and the test labels to those of the paths that are given."""
+class StreamSplit(NamedTuple):
+    stream: LabelStream  # of the labels on valid pixels
+    is_train: Callable[[Box], Mask]  # of any whole rows
+    is_test: Callable[[Box], Mask]  # of a strip. It may hold anything where there is no label
+    method: str
+    description: str
+
+
+def split_stream(source: Input, stream: LabelStream, rule: SplitRule, seed: int) -> StreamSplit:
     with phase(0.3, 0.4):
         stream = on_valid_pixels(stream, source.scene)
     stream = replace(stream, sample=stream.sample_of_every_class)
@@ -71,15 +73,14 @@ def split_stream(
         is_train = side
         if rule.train_count:
             is_train = _at_positions(_draw(stream, side, rule.train_count, seed))
-    log.info("Split by %s.", describe_split(method, block_size, buffer))
+    description = describe_split(method, block_size, buffer)
+    log.info("Split by %s.", description)
     if method == "random" and rule.train_count:  # all the other pixels are for testing
         side = is_train
-    with phase(0.6, 1):
-        counts = _write(stream, side, is_train, int(buffer), paths, tags)
-    if not counts.test.any():
-        raise HsiError(NO_TEST)
-    counts.tell()
-    return counts
+    with phase(0.6, 0.7):
+        return StreamSplit(
+            stream, *_buffered(stream, side, is_train, int(buffer)), method, description
+        )
 
 
 def _correlation_range(source: Input, stream: LabelStream) -> int:
@@ -189,33 +190,39 @@ def _at_positions(positions: Indices) -> TrainingSide:
     return side
 
 
-def _write(
-    stream: LabelStream,
-    side: TrainingSide,
-    is_train: TrainingSide,
-    buffer: int,
-    paths: tuple[FilePath | None, FilePath | None],
-    tags: Tags,
-) -> SplitCounts:
+def _buffered(
+    stream: LabelStream, side: TrainingSide, is_train: TrainingSide, buffer: int
+) -> tuple[Callable[[Box], Mask], Callable[[Box], Mask]]:
     """Test pixels lie outside `side`, and beyond the buffer of those that `is_train`."""
-    grid, legend = stream.grid, stream.sample.legend
-    strips = label_strips(grid)
+    grid = stream.grid
 
     def packed_training(strip: Box) -> NDArray[np.uint8]:
         return np.packbits(is_train(strip) & (stream.places(strip) >= 0), axis=1)
 
     bits = np.vstack(list(on_strips(packed_training, grid)))
 
-    def sides_of(strip: Box) -> tuple[Places, Places]:
+    def training(rows: Box) -> Mask:
+        packed = bits[rows.row : rows.row + rows.height]
+        return np.unpackbits(packed, axis=1, count=grid.width).view(bool)
+
+    def testing(strip: Box) -> Mask:
         around = strip.grown(buffer, grid.shape)
-        packed = bits[around.row : around.row + around.height]
-        train = np.unpackbits(packed, axis=1, count=grid.width).view(bool)
-        inner = strip.within(around)
-        is_test = ~dilated(train, buffer)[inner]
-        if side is not is_train:
-            is_test &= ~side(strip)
-        places, nothing = stream.places(strip), np.int16(-1)
-        return np.where(train[inner], places, nothing), np.where(is_test, places, nothing)
+        is_test = ~dilated(training(around), buffer)[strip.within(around)]
+        return is_test if side is is_train else is_test & ~side(strip)
+
+    return training, testing
+
+
+def write_sides(
+    split: StreamSplit, paths: tuple[FilePath | None, FilePath | None], tags: Tags
+) -> SplitCounts:
+    """Writes the training and the test labels to those of the paths that are given."""
+    grid, legend = split.stream.grid, split.stream.sample.legend
+
+    def sides_of(strip: Box) -> list[Places]:
+        places = split.stream.places(strip)
+        masks = split.is_train(strip), split.is_test(strip)
+        return [np.where(mask, places, np.int16(-1)) for mask in masks]
 
     counts = np.zeros((2, len(legend) + 1), np.int64)
     with ExitStack() as stack:
@@ -223,9 +230,32 @@ def _write(
             stack.enter_context(create_class_map(Path(path), grid, legend, tags)) if path else None
             for path in paths
         ]
-        for strip, sides in zip(strips, on_strips(sides_of, grid), strict=True):
+        for strip, sides in zip(label_strips(grid), on_strips(sides_of, grid), strict=True):
             for writer, places, total in zip(writers, sides, counts, strict=True):
                 total += np.bincount(places.ravel() + 1, minlength=len(total))
                 if writer:
                     writer.write(strip, places)
-    return SplitCounts(legend, *counts[:, 1:])
+    return _told(SplitCounts(legend, *counts[:, 1:]))
+
+
+def sampled_sides(split: StreamSplit) -> SplitSides:
+    """A sample to train on, and an even one to test on."""
+    stream = split.stream
+    training = stream.within(split.is_train)
+    testing = stream.within(split.is_test)
+    counts = _told(SplitCounts(stream.sample.legend, training.counts, testing.counts))
+    train, test = sample_of(training), testing.sample
+    shared = test.positions[:0]
+    if split.method != "regions":  # where a patch is a whole class, it is no field to share
+        positions = union([train.positions, test.positions])
+        patches = stream.patches(positions).at_positions
+        is_train = np.isin(positions, train.positions)
+        shared = positions[np.isin(patches, np.intersect1d(patches[is_train], patches[~is_train]))]
+    return SplitSides(train, test, shared, split.description, counts, testing.step)
+
+
+def _told(counts: SplitCounts) -> SplitCounts:
+    if not counts.test.any():
+        raise HsiError(NO_TEST)
+    counts.tell()
+    return counts

@@ -39,6 +39,7 @@ from ..features.pca import fit_pca
 from ..features.tsne.placement import fit_tsne
 from ..io.labels import LabelSource
 from ..io.model_file import Model
+from ..io.reference import read_reference
 from ..learning.automatic import AutomaticLearner
 from ..learning.cnn.learner import CnnLearner
 from ..learning.knn import KnnLearner
@@ -50,6 +51,7 @@ from ..pipeline.inputs import Input, open_input
 from ..pipeline.maps import write_map
 from ..pipeline.provenance import write_report
 from ..pipeline.splitting import SplitRule, split_input
+from ..pipeline.stream_splitting import sampled_sides, split_stream
 from ..reports.assessment import Contestant, write_contest
 from ..reports.headlines import sentence, shared_clause, untested_clause
 from ..reports.page import percent
@@ -104,15 +106,20 @@ def compare_classifiers(
     ['pca_knn', 'tsne_knn', 'cnn', 'classify']
     """
     source = open_input(input, mask, bands)
-    known = LabelSource(labels, **label_options).read(source.cube.grid)
+    label_source = LabelSource(labels, **label_options)
+    known = read_reference(label_source, source.cube.grid, counts_outside=False)
     rule = SplitRule(method, train_fraction, train_count, buffer, block_size)
     with phase(0.15, 0.2):
-        sides = split_input(source, known, rule, seed)
+        if known.stream:
+            sides = sampled_sides(split_stream(source, known.stream, rule, seed))
+        else:
+            sides = split_input(source, known.labels, rule, seed)
         train = Examples.of(source.scene, sides.train, source.affordable(sides.train, seed))
     test = sides.test
     legend = test.legend
     coordinates = coordinates_of(test.positions, source.cube.grid.width)
-    patches = fields_of(coordinates, test.classes)
+    lattice = coordinates // sides.test_step  # on which the pixels of a patch touch
+    patches = fields_of(lattice, test.classes)
     is_new = ~np.isin(test.positions, sides.shared)
     learners = _learners(source, sides.train, device, seed)
     contestants = []
@@ -136,10 +143,11 @@ def compare_classifiers(
             if report:
                 pictures[TITLES[name]] = write_map(source.cube, scene, model).picture
     best = max(contestants, key=lambda contestant: contestant.scores.overall.value)
-    n_new_patches = len(np.unique(find_patches(coordinates, test.classes)[is_new]))
+    n_new_patches = len(np.unique(find_patches(lattice, test.classes)[is_new]))
+    sampled = "a sample of " if sides.test_step > 1 else ""
     headline = sentence(
         f"{best.title} is the best, and right on {percent(best.scores.overall.value)} of "
-        f"{len(test):,} test pixels, split from {len(train):,} training pixels by "
+        f"{sampled}{len(test):,} test pixels, split from {len(train):,} training pixels by "
         f"{sides.description}",
         [
             shared_clause(1 - is_new.mean(), on_new_patches[best.name], n_new_patches),

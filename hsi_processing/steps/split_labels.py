@@ -8,7 +8,7 @@ from typing_extensions import Unpack
 
 from ..core.errors import NotClasses
 from ..core.pixel_set import PixelSet
-from ..core.runtime import log
+from ..core.runtime import log, phase
 from ..declaring import kinds
 from ..declaring.common import (
     ASSESS,
@@ -41,7 +41,7 @@ from ..pipeline.inputs import open_input
 from ..pipeline.plot_splitting import split_plots
 from ..pipeline.provenance import stamped
 from ..pipeline.splitting import SplitRule, split_input
-from ..pipeline.stream_splitting import split_stream
+from ..pipeline.stream_splitting import split_stream, write_sides
 
 SIDE_HELP = "On the cube's grid, with the class names, or a band for each quantity."
 
@@ -104,12 +104,15 @@ def split_labels(
         return SplitLabels(len(plots.train.pixels), len(plots.test.pixels), untested="")
     tags = stamped(Tags(scene=source.cube.identity, has_text_classes=known.labels.is_text))
     if known.stream:
-        counts = split_stream(source, known.stream, rule, seed, (train, test), tags)
+        split = split_stream(source, known.stream, rule, seed)
+        with phase(0.7, 1):
+            counts = write_sides(split, (train, test), tags)
     else:
         sides = split_input(source, known.labels, rule, seed)
         shared = TrainingRecord(grid, PixelSet.of(sides.shared), source.cube.identity)
+        tags = replace(tags, shared=shared.to_text())
         for path, labelled in ((train, sides.train), (test, sides.test)):
             if path:
-                write_labels(Path(path), grid, labelled, replace(tags, shared=shared.to_text()))
+                write_labels(Path(path), grid, labelled, tags)
         counts = sides.counts
     return SplitLabels(int(counts.train.sum()), int(counts.test.sum()), ", ".join(counts.untested))

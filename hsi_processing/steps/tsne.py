@@ -7,9 +7,7 @@ from typing import Annotated
 import numpy as np
 from typing_extensions import Unpack
 
-from ..core.arrays import Indices
 from ..core.runtime import log, phase
-from ..core.targets import Labels
 from ..declaring import kinds
 from ..declaring.common import (
     FEATURES,
@@ -30,6 +28,7 @@ from ..declaring.common import (
 from ..declaring.types import LayerSource
 from ..features.tsne.placement import fit_tsne
 from ..io.labels import LabelSource
+from ..io.reference import read_reference
 from ..pipeline.call import step
 from ..pipeline.features import Fitted, save_features
 from ..pipeline.inputs import open_input
@@ -100,7 +99,10 @@ def tsne(
     """
     source = open_input(input, mask, bands)
     cube = source.cube
-    known = None if labels is None else LabelSource(labels, **label_options).read(cube.grid)
+    known = None
+    if labels is not None:
+        label_source = LabelSource(labels, **label_options)
+        known = read_reference(label_source, cube.grid, counts_outside=False)
     with phase(0.15, 0.2):
         sample = source.scene.sample(sample_size, seed)
     with phase(0.2, 0.6):
@@ -110,18 +112,9 @@ def tsne(
     if report:
         from ..reports.features import tsne_report
 
-        classes = _classes_at(sample.positions, known)
-        legend = known.legend if known else None
+        classes = known.at(sample.positions) if known else np.full(len(sample.positions), -1)
+        legend = known.labels.legend if known else None
         write_report(
             report, tsne_report(cube.title, cube.n_pixels, kl, placement.points, classes, legend)
         )
     return Embedding(model=fitted, kl=kl)
-
-
-def _classes_at(positions: Indices, labels: Labels | None) -> Indices:
-    """With −1 for the pixels that have no label."""
-    classes = np.full(len(positions), -1)
-    if labels:
-        _, ours, theirs = np.intersect1d(positions, labels.positions, return_indices=True)
-        classes[ours] = labels.classes[theirs]
-    return classes

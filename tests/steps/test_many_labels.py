@@ -18,6 +18,7 @@ from hsi_processing.core.arrays import dilated
 from hsi_processing.core.pixel_set import PixelSet
 from hsi_processing.io import label_samples, label_stream
 from hsi_processing.pipeline import inputs
+from hsi_processing.steps import compare_classifiers
 
 IMAGE, TRUTH = parcels(size=240)
 EIGHT = np.ones((3, 3))
@@ -193,3 +194,20 @@ def test_the_buffer_is_measured_as_for_held_labels(monkeypatch, caplog):
 def test_dilation_is_scipys(margin, seed):
     mask = np.random.default_rng(seed).random((9, 30)) < 0.02
     assert (dilated(mask, margin) == ndimage.maximum_filter(mask, 2 * margin + 1)).all()
+
+
+@pytest.mark.parametrize(("method", "is_shared"), [("polygons", False), ("blocks", True)])
+def test_classifiers_are_compared_on_a_sample(monkeypatch, method, is_shared):
+    stream(monkeypatch)
+    monkeypatch.setattr(label_samples, "SAMPLE_SIZE", 1500)
+    monkeypatch.setattr(compare_classifiers.tsne, "SAMPLE_SIZE", 300)
+    monkeypatch.setattr(compare_classifiers, "has_torch", lambda: False)
+    files = write("cube.tif", parcels(size=240, noise=700)[0]), write("labels.tif", fields())
+    rule = {"method": method, "buffer": 1, "block_size": 10}
+    compared = hsi.compare_classifiers(*files, **rule)
+    split = hsi.split_labels(*files, "train.tif", "test.tif", **rule)
+    hsi.classify(files[0], split.train, "map.tif")
+    on_all = hsi.accuracy("map.tif", split.test).oa
+    assert compared.accuracies["classify"] == pytest.approx(on_all, abs=0.01)
+    assert "a sample of" in compared.headline
+    assert ("share a patch" in compared.headline) == is_shared
