@@ -102,9 +102,7 @@ class Labels(Targets):
 
 
 def summary(legend: Legend, counts: Indices) -> str:
-    return ", ".join(
-        f"{name}: {count:,}" for name, count in zip(legend.names, counts, strict=False)
-    )
+    return ", ".join(f"{name}: {count:,}" for name, count in zip(legend.names, counts, strict=True))
 
 
 @dataclass(frozen=True)

@@ -240,7 +240,8 @@ def assess(
 
 def _with_exact_counts(found: Findings, census: Census, include_training: bool) -> Findings:
     (matrix,) = census.matrices
-    log.info("Reference pixels by class: %s.", summary(found.scored.legend, matrix.sum(axis=0)))
+    legend = found.scored.legend  # the matrix goes on with classes that only the map has
+    log.info("Reference pixels by class: %s.", summary(legend, matrix.sum(axis=0)[: len(legend)]))
     scores = found.assessment.scores.moved_to(Confusion(matrix))
     counts = {"n_scored": int(matrix.sum()), "n_unmapped": census.n_unmapped}
     return replace(

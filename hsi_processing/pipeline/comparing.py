@@ -199,7 +199,7 @@ def _is_fair_to(
     is_shifted = not own.shares_pixels_with(grid) and own.pixel_area_on(grid) <= FINER_RATIO
     if is_point.all() or not is_shifted:
         return np.ones(len(labels), bool)
-    on_own = read_reference(source, own)
+    on_own = read_reference(source, own, counts_outside=False)
     places = on_own.at(positions)
     its_ids = np.take(on_own.labels.legend.ids, places)
     return is_point | ((places >= 0) & (its_ids == np.take(labels.legend.ids, labels.classes)))

@@ -1,7 +1,6 @@
 """Features as a VRT: over their own source if they only scale it, and otherwise over tiles."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -38,8 +37,9 @@ def write_virtual(
     folder = final_path("output").parent
     if view := _scaled_source(cube, scene, header):
         if cube.n_pixels < cube.shape[0] * cube.shape[1]:
-            view = view._replace(mask=f"{path}.1.mask.tif")
-            write_valid_mask(Path(f"{path}.1.mask.tif"), cube.grid, Scene(cube))
+            mask = f"{path}.1.mask.tif"
+            view = view._replace(mask=mask)
+            write_valid_mask(Path(mask), cube.grid, Scene(cube))
         write_view(path, header, view, folder)
     elif current().scheduler:
         _write_on_workers(path, cube, scene, header, image_of)
@@ -99,7 +99,7 @@ def _write_on_workers(
         return tile, frame
 
     tiles: Sequence[tuple[Path, Box]] = list(cube.run(write_tile, list(range(1, n_tiles + 1))))
-    vrt, targets = described_vrt(path, replace(header, nodata=np.nan))
+    vrt, targets = described_vrt(path, header)
     for number, target in enumerate(targets, start=1):
         for tile, frame in tiles:
             add_source(target, "SimpleSource", tile, number, frame)
