@@ -6,10 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
-
-from .process_state import one_blas_thread
-from .runtime import current, progress
+from .process_state import blas_libraries, one_blas_thread
+from .runtime import current, memory_budget, progress
 
 T = TypeVar("T")
 Item = TypeVar("Item")
@@ -38,11 +36,11 @@ def on_threads(
     """`item_bytes` is what a task holds. Where that cannot be made less, fewer threads work."""
     threads = current().threads
     if item_bytes:
-        affordable = int(TASK_SHARE * current().memory_mb * 2**20 / item_bytes)
+        affordable = int(TASK_SHARE * memory_budget() / item_bytes)
         threads = min(threads, max(affordable, MIN_THREADS))
     # The items are the parallelism: BLAS threads on top of them would only contend.
     # Some libraries have one limit for the process, and others one for each thread.
-    limit_own = partial(ThreadpoolController().limit, limits=1, user_api="blas")
+    limit_own = partial(blas_libraries().limit, limits=1)
     with one_blas_thread(), ThreadPoolExecutor(threads, initializer=limit_own) as pool:
         yield from in_order(lambda item: pool.submit(task, item), items, threads + 1)
 

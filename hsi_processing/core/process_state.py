@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 
@@ -40,6 +40,11 @@ def shared(
     return use
 
 
+def blas_libraries() -> ThreadpoolController:
+    """Only those, since asking OpenMP for its threads takes it a while to start up."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 def _on_passing_thread(work: Callable[[], T]) -> T:
     with ThreadPoolExecutor(max_workers=1) as pool:
         return pool.submit(work).result()
@@ -49,7 +54,7 @@ def _on_passing_thread(work: Callable[[], T]) -> T:
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """From threadpoolctl 3.8, a thread that sets the limit locks others out while it lives."""
-    limiter = _on_passing_thread(lambda: threadpool_limits(limits=1, user_api="blas"))
+    limiter = _on_passing_thread(lambda: blas_libraries().limit(limits=1))
     try:
         yield
     finally:

@@ -39,6 +39,11 @@ def current() -> Settings:
     return _settings.get(None) or Settings()
 
 
+def memory_budget() -> float:
+    """The bytes that this run may use."""
+    return current().memory_mb * 2**20
+
+
 @contextmanager
 def settings(**changes: Any) -> Iterator[None]:
     """Run the enclosed steps with other `Settings`: `with settings(threads=4): ...`."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from ..core.block import Box
-from ..core.runtime import current
+from ..core.runtime import current, memory_budget
 
 WORK_SHARE = 0.2  # of the memory budget, for the float32 blocks in flight
 MAX_PIXELS = 2**17  # beyond this a larger block is no faster, and progress gets coarse
@@ -13,11 +13,6 @@ MIN_CORE_IN_HALOS = 6  # below this, margins would more than double the work
 QUEUED_BLOCKS = 2  # in flight beside the one that each thread works on
 TILE_OVERSIZE = 2  # decoding a tile twice costs more than a block of so many times the usual size
 FLOAT32_BYTES = 4
-
-
-def memory_budget() -> float:
-    """The bytes that this run may use."""
-    return current().memory_mb * 2**20
 
 
 def covered_pixels(boxes: Iterable[Box]) -> int:

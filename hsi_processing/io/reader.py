@@ -21,8 +21,9 @@ from rasterio.windows import Window
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.executor import slices
+from ..core.runtime import memory_budget
 from .dataset import can_open, unreadable
-from .layout import TILE, memory_budget
+from .layout import TILE
 from .strips import Strips, strips_of
 
 # Straight into our arrays: GDAL's block cache would only copy each block once more.

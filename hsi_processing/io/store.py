@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from ..core.arrays import transposed
 from ..core.block import Box
-from ..core.runtime import current
-from .layout import memory_budget
+from ..core.runtime import current, memory_budget
 from .reader import Reader
 
 # Shares of the memory budget up to which a cube stays in memory. Reading an uncompressed file

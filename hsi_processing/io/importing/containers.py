@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import HsiError
-from ..layout import memory_budget
+from ...core.runtime import memory_budget
 from ..text import decode
 
 HDF5, CLASSIC_NETCDF = b"\x89HDF", b"CDF"
