@@ -25,9 +25,7 @@ def main(folder: Path) -> None:
 
     hsi.normalize(cube, folder / "n.tif", method="rank")
     hsi.spatial_features(cube, features)
-    hsi.normalize(
-        features, folder / "o.tif", method="rank"
-    )  # the other interleave has its own kernel
+    hsi.normalize(features, folder / "o.tif", method="rank")  # fractions need a kernel
     hsi.tsne(folder / "n.tif", features)
     hsi.train_knn(features, labels, model)
     hsi.predict(cube, model, mapped)

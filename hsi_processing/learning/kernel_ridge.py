@@ -65,14 +65,13 @@ class KernelModel:
 
     @cached_property
     def _landmark_terms(self) -> Pixels:
-        """A matrix that turns a row (x, |x|², 1) into x's squared distance to each landmark."""
+        """A row for each landmark, whose product with (x, |x|², 1) is x's squared distance."""
         squared_norms = (self.landmarks**2).sum(axis=1)
-        terms = np.column_stack([-2 * self.landmarks, np.ones_like(squared_norms), squared_norms])
-        return terms.T.copy()
+        return np.column_stack([-2 * self.landmarks, np.ones_like(squared_norms), squared_norms])
 
     def kernel_values(self, pixels: Pixels) -> Pixels:
         """The kernel between pixels and the landmarks: pixels × landmarks."""
-        return _apply_kernel(self._terms(pixels) @ self._landmark_terms, self.kernel)
+        return _apply_kernel(self._terms(pixels) @ self._landmark_terms.T, self.kernel)
 
     def _terms(self, pixels: Pixels) -> Pixels:
         terms = np.ones((len(pixels), len(self.centre) + 2), np.float32)
@@ -86,11 +85,11 @@ class KernelModel:
         if self.kernel == "linear":  # its landmarks are the axes, so it needs none
             return ((pixels - self.centre) * np.float32(self.scale)) @ self.weights + self.bias
         outputs = np.tile(self.bias, (len(pixels), 1))
-        terms = self._terms(pixels)
+        terms = self._terms(pixels).T.copy()  # BLAS is faster with pixels along the rows
         for rows in slices(len(pixels), TILE_PIXELS):
             for tile in slices(len(self.landmarks), TILE_LANDMARKS):
-                squares = terms[rows] @ self._landmark_terms[:, tile]
-                outputs[rows] += _apply_kernel(squares, self.kernel) @ self.weights[tile]
+                values = _apply_kernel(self._landmark_terms[tile] @ terms[:, rows], self.kernel)
+                outputs[rows] += (self.weights[tile].T @ values).T
         return outputs
 
 
