@@ -1,6 +1,6 @@
 """Reads whole rows of an uncompressed GeoTIFF or ENVI file straight into an array.
 
-GDAL makes a call for each row of each band, which takes two to five times as long. It still reads
+GDAL makes a call for each row of each band, which takes about twice as long. It still reads
 every file that is unusual in any way, and every box that is narrower than its raster.
 """
 
@@ -16,6 +16,7 @@ from rasterio.enums import Interleaving
 
 from ..core.arrays import Indices
 from .dataset import unreadable
+from .side_metadata.envi import GDAL_INTERLEAVES
 from .side_metadata.envi_header import header_beside
 
 MIN_RUN_BYTES = 2**14  # on average; Python's own calls cost more than GDAL's for shorter reads
@@ -79,6 +80,9 @@ def _envi_strips(
 ) -> Strips | None:
     header = header_beside(path)  # GDAL's own tags may come from a stale .aux.xml
     if not header or header.text("byte order") != "0":
+        return None
+    interleave = GDAL_INTERLEAVES.get(header.text("interleave").lower())
+    if not dataset.interleaving or dataset.interleaving.name != interleave:
         return None
     plane_bytes = dataset.height * row_bytes
     start = path.stat().st_size - n_planes * plane_bytes

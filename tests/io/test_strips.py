@@ -88,6 +88,15 @@ def test_an_envi_header_counts_and_not_a_stale_side_file(order, before, after):
     np.testing.assert_array_equal(read_rows(path), cube())
 
 
+def test_a_stale_side_file_does_not_decide_the_interleave():
+    path = write("cube.dat", cube(), driver="ENVI", interleave="bip", wavelengths=range(BANDS))
+    stale = Path("cube.dat.aux.xml").read_text()
+    assert "PIXEL" in stale
+    write("cube.dat", cube(), driver="ENVI", interleave="bsq")
+    Path("cube.dat.aux.xml").write_text(stale)
+    np.testing.assert_array_equal(read_rows(path), cube())
+
+
 def test_a_file_that_is_cut_short_meanwhile_is_named():
     path = write("cube.tif", cube())
     with rasterio.open(path) as dataset:
