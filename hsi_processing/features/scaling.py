@@ -54,7 +54,7 @@ class Scaling(Normalization):
         self, stored: NDArray[Any], scale: Pixels | None, offset: Pixels | None
     ) -> Pixels | None:
         """A few whole bands at a time take half as long as chunks of pixels, if they lie so."""
-        if not stored.flags.f_contiguous:
+        if not stored.flags.f_contiguous or stored.shape[1] != self.n_outputs:
             return None
         result = np.empty_like(stored, np.float32)
         for bands in slices(self.n_outputs, max(CACHED_VALUES // len(stored), 1)):

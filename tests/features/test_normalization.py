@@ -4,6 +4,8 @@ from rasters import read, write
 from scipy.stats import rankdata
 
 import hsi_processing as hsi
+from hsi_processing.core.block import Block, Box
+from hsi_processing.features.scaling import CACHED_VALUES, Scaling
 from hsi_processing.numerics import distribution
 from hsi_processing.steps.normalize import NORMALIZATIONS
 
@@ -101,3 +103,11 @@ def test_ranks_of_stored_numbers_are_those_of_their_values(scale, offset):
         ranks = np.arange(1, len(values) + 1) / len(values)
         expected = np.interp(stored[:, :, band] * scale + offset, values, ranks)
         np.testing.assert_allclose(read("out.tif")[:, :, band], expected, atol=1e-5)
+
+
+def test_a_scaling_refuses_a_block_of_more_bands():
+    ones = np.ones(2, np.float32)
+    by_band = np.ones((CACHED_VALUES, 3), np.int16, order="F")
+    block = Block(Box(0, 0, 1, CACHED_VALUES), np.ones((1, CACHED_VALUES), bool), by_band)
+    with pytest.raises(ValueError, match="broadcast"):
+        block.transformed([Scaling("minmax", "dense", 95, centre=ones, unit=ones)])
