@@ -1,11 +1,12 @@
 """A scene as a fit sees it: something to make passes over, wherever its pixels are kept."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import chain
-from typing import Any, Protocol, TypeVar
+from itertools import chain, takewhile
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from .stage import FeatureStage, SpatialTransform, Transform
 
 T = TypeVar("T")
 BYTES_PER_VALUE = 10  # of a block at work: as float32, with its copies
+MAX_OVERLAP = 1.3  # how often, on average, margins may have a pass compute each pixel
 SURPLUS_DEVIATIONS = 8  # so many above its size, a random draw never falls short in practice
 
 
@@ -45,6 +47,10 @@ class BlockSource(ABC):
     def run(self, task: Callable[[Box], T], boxes: list[Box], n_bytes: float = 0) -> Iterable[T]:
         """`n_bytes` is what a task holds, if that may be more than `plan` could allow for."""
         return map(task, boxes)
+
+    def kept(self, stages: tuple[Transform, ...]) -> "BlockSource | None":
+        """This source through those stages, computed once, if it has somewhere to keep that."""
+        return None
 
 
 class ArraySource(BlockSource):
@@ -208,14 +214,26 @@ class Scene:
     def _as_sample(self, block: Block) -> Sample:
         return Sample(block.positions(self.shape[1]), block.pixels)
 
+    def _sparing_margins(self, boxes: list[Box]) -> "Scene":
+        """The same scene. Where the boxes' margins overlap much, its first stages are kept."""
+        first = tuple(takewhile(lambda stage: isinstance(stage, Transform), self.stages))
+        n_read = sum(math.prod(box.grown(self.halo, self.shape).shape) for box in boxes)
+        is_narrowed = first and first[-1].n_outputs < self.source.n_features
+        if not is_narrowed or n_read <= MAX_OVERLAP * math.prod(self.shape):
+            return self
+        kept = self.source.kept(cast(tuple[Transform, ...], first))
+        return replace(self, source=kept, stages=self.stages[len(first) :]) if kept else self
+
     def _pass(
         self,
         function: Callable[[Block], T],
         boxes: list[Box],
         wanted: Callable[[Block], Mask] | None = None,
     ) -> Iterator[T]:
+        scene = self._sparing_margins(boxes)
+
         def task(box: Box) -> list[T]:
-            block = self.read(box, wanted)
+            block = scene.read(box, wanted)
             return [] if block.is_empty else [function(block)]
 
         return self._run(task, boxes)

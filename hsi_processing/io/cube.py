@@ -1,7 +1,6 @@
 """A raster of spectra or features, as a source of blocks."""
 
 import hashlib
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
@@ -14,19 +13,22 @@ import numpy as np
 from ..core.arrays import Pixels
 from ..core.bands import Band, describe_bands
 from ..core.block import Block, Box, scaled
+from ..core.chain import Chain
 from ..core.errors import HsiError, MissingBands
 from ..core.executor import on_threads
-from ..core.runtime import current, log, settings
+from ..core.runtime import current, log
 from ..core.sampling import Sample
 from ..core.scene import BlockSource, Scene
+from ..core.stage import Transform
 from .band_list import choose_bands
 from .dataset import can_open, open_raster, title_of
 from .describing import describe
+from .kept_features import KeptFeatures
 from .layout import covered_pixels, plan_boxes
 from .mask import both_masks, open_mask
 from .mosaic import tile_boxes
 from .reader import Reader, window_of
-from .store import BandStore, ScratchStore, Store, open_store, scratch_store, unpacked_store
+from .store import BandStore, ScratchStore, Store, open_store, unpacked_store
 from .survey import SAMPLE_SEED, SAMPLE_SIZE, Note, Survey
 from .validity.cubes import CubeValidity, flagged_bad, witnesses
 from .validity.gaps import is_notable
@@ -36,7 +38,6 @@ from .views import View, view_of
 T = TypeVar("T")
 Item = TypeVar("Item")
 MAX_SURVEYS = 3  # that may each find a further kind of fill or absurd value
-MAX_CHEAP_HALO = 8  # pixels; with more, reading small squares takes longer than a copy by pixel
 IDENTITY_DIGITS = 16  # of a hash; 64 bits are plenty to tell a user's cubes apart
 
 
@@ -125,6 +126,7 @@ class Cube(BlockSource):
         self.n_features = len(bands)
         vars(self).pop("sample", None)  # it is cached
         self._store = self.extremes = None
+        self._kept: dict[str, KeptFeatures | None] = {}  # the latest, by its stages' fingerprint
         self._occupied = self._tiles
         numbers = [band.number for band in (*bands, *witnesses(self.header, bands))]
         header = self.header
@@ -238,20 +240,16 @@ class Cube(BlockSource):
         return Block(box, valid.reshape(box.shape), stored, *self._scaling)
 
     def plan(self, halo: int, n_features: int) -> list[Box]:
-        if halo > MAX_CHEAP_HALO and not self._store and self.reader.has_short_runs:
-            self._store = self._stored_by_pixel()
         block_shape = (1, self.shape[1]) if self._store else self.reader.block_shape
         boxes = plan_boxes(self.shape, block_shape, n_features, halo)
         return _overlapping(boxes, self._occupied or boxes[:1])
 
-    def _stored_by_pixel(self) -> Store | None:
-        boxes = plan_boxes(self.shape, self.reader.block_shape, self.reader.n_bands, halo=0)
-        store = scratch_store(self.reader, self.shape)
-        if not store or covered_pixels(self._occupied) < math.prod(self.shape) / 2:
-            return None
-        with settings(on_progress=None):
-            list(on_threads(lambda box: store.put(box, self.reader.read(box)), boxes))
-        return store
+    def kept(self, stages: tuple[Transform, ...]) -> BlockSource | None:
+        fingerprint = Chain(self.used, len(self.bands), stages).fingerprints[-1]
+        if fingerprint not in self._kept:
+            self._kept.clear()  # first, so that two never fill the disk together
+            self._kept[fingerprint] = KeptFeatures.of(Scene(self, stages))
+        return self._kept[fingerprint]
 
     def run(self, task: Callable[[Item], T], boxes: list[Item], n_bytes: float = 0) -> Iterable[T]:
         if client := current().scheduler:

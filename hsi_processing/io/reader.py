@@ -133,11 +133,6 @@ class Reader:
     def n_bands(self) -> int:
         return len(self.band_numbers)
 
-    @property
-    def has_short_runs(self) -> bool:
-        """Whether a small square takes a read of its own for each row of each band."""
-        return self.handles.direct and not self.by_pixel
-
     def allocate(self, height: int, width: int, n_bands: int) -> NDArray[Any]:
         """An empty height × width × n_bands array, with the file's own order in memory."""
         if self.by_pixel:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ..core.arrays import transposed
 from ..core.block import Box
@@ -45,18 +45,20 @@ class MemoryStore:
 class ScratchStore:
     """The cube by pixel in an unnamed file, which the system removes however the process ends."""
 
-    def __init__(self, reader: Reader, shape: tuple[int, int]) -> None:
+    def __init__(self, shape: tuple[int, int], n_bands: int, dtype: DTypeLike) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._reader = reader
         self._width = shape[1]
+        self._n_bands = n_bands
+        self._dtype = dtype
         self._lock = threading.Lock()
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
         self._transfer(box, in_order_of_pixels(image), self._file.write)
 
     def get(self, box: Box) -> NDArray[Any]:
-        image = np.empty((*box.shape, self._reader.n_bands), self._reader.dtype)
+        """What was never put is 0."""
+        image = np.zeros((*box.shape, self._n_bands), self._dtype)
         self._transfer(box, image, self._file.readinto)
         return image
 
@@ -107,14 +109,14 @@ def unpacked_store(reader: Reader, shape: tuple[int, int]) -> BandStore | None:
     is_huge = block_values * reader.dtype.itemsize > HUGE_BLOCK_SHARE * memory_budget()
     if not (is_huge and reader.is_compressed) or current().scheduler:
         return None
-    return BandStore(reader, shape) if _fits_scratch(_size(reader, shape)) else None
+    return BandStore(reader, shape) if fits_scratch(_size(reader, shape)) else None
 
 
 def _size(reader: Reader, shape: tuple[int, int]) -> int:
     return math.prod(shape) * reader.n_bands * int(reader.dtype.itemsize)
 
 
-def _fits_scratch(n_bytes: int) -> bool:
+def fits_scratch(n_bytes: int) -> bool:
     return n_bytes <= SCRATCH_SHARE * shutil.disk_usage(tempfile.gettempdir()).free
 
 
@@ -126,9 +128,6 @@ def open_store(reader: Reader, shape: tuple[int, int]) -> MemoryStore | ScratchS
     memory_share = COMPRESSED_SHARE if reader.is_compressed else PLAIN_SHARE
     if n_bytes <= memory_share * memory_budget():
         return MemoryStore(reader, shape)
-    return scratch_store(reader, shape) if reader.is_compressed else None
-
-
-def scratch_store(reader: Reader, shape: tuple[int, int]) -> ScratchStore | None:
-    has_room = _fits_scratch(_size(reader, shape))
-    return ScratchStore(reader, shape) if has_room and not current().scheduler else None
+    if reader.is_compressed and fits_scratch(n_bytes):
+        return ScratchStore(shape, reader.n_bands, reader.dtype)
+    return None
