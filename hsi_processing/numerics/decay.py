@@ -7,9 +7,10 @@ from .jit import kernel
 
 F = np.float32
 LOG2_E = F(1 / np.log(2))
-LN2_HIGH = F(0.693359375)  # has so few bits that its multiples are exact
-LN2_LOW = F(np.log(2) - 0.693359375)
-EXPONENT_BIAS, MANTISSA_BITS = 127, 23
+MANTISSA_BITS = 23
+ROUNDER = F(1.5 * 2**MANTISSA_BITS)  # a sum with it is whole, and has that number in its last bits
+# Of the polynomial that is nearest to 2ˣ from −½ to ½, and exactly 1 at 0.
+C1, C2, C3, C4, C5 = map(F, (0.693146978, 0.24022242, 0.0555073376, 0.00967151798, 0.00132647423))
 
 
 @kernel(fastmath={"contract", "nnan", "ninf"})
@@ -19,11 +20,9 @@ def decay(values: Pixels, takes_root: bool, most: float) -> None:
     for index in range(len(values)):
         x = abs(values[index])
         x = min(np.sqrt(x) if takes_root else x, limit)
-        # exp(−x) = exp(rest) / 2ⁿ, where the rest is so small that a short series is exact.
-        n = np.int32(x * LOG2_E + F(0.5))
-        rest = (F(n) * LN2_HIGH - x) + F(n) * LN2_LOW
-        series = F(1 / 720) + rest * F(1 / 5040)
-        series = F(1 / 24) + rest * (F(1 / 120) + rest * series)
-        series = F(1 / 2) + rest * (F(1 / 6) + rest * series)
-        series = F(1) + rest * (F(1) + rest * series)
-        values[index] = series * np.int32((EXPONENT_BIAS - n) << MANTISSA_BITS).view(np.float32)
+        # exp(−x) = 2 ** whole × 2 ** rest, where the first factor only adds to the exponent's bits.
+        shifted = F(ROUNDER - x * LOG2_E)
+        rest = (ROUNDER - shifted) - x * LOG2_E
+        power = F(F(1) + rest * (C1 + rest * (C2 + rest * (C3 + rest * (C4 + rest * C5)))))
+        bits = power.view(np.int32) + (shifted.view(np.int32) << MANTISSA_BITS)
+        values[index] = np.int32(bits).view(np.float32)

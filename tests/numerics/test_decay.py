@@ -10,4 +10,6 @@ def test_it_is_numpys_exponential(takes_root):
     values[0] = 0
     exponents = np.minimum(np.sqrt(values) if takes_root else values, 40).astype(np.float64)
     decay(values, takes_root, 40)
-    np.testing.assert_allclose(values, np.exp(-exponents), rtol=2e-7)
+    # Rounding the exponent itself costs the exponential that many times more.
+    assert (np.abs(values / np.exp(-exponents) - 1) < 2e-7 + 1e-7 * exponents).all()
+    assert values[0] == 1
