@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -20,6 +21,7 @@ from hsi_processing.io.labels import LabelSource
 from .scenes import print_table
 
 COUNT_OFFSETS = (-1, 0, 2)  # from the number of classes, K, which a user seldom knows exactly
+METHODS = ("kmeans", "spectral", "spatial", "mnf")
 MIXTURE_COMPONENTS = 5  # principal components, for the Gaussian mixture
 
 
@@ -46,9 +48,9 @@ class LabelledScene:
         mixture = GaussianMixture(n_clusters, random_state=seed)
         return mixture.fit_predict(self.components.astype(np.float64))[self.rows]
 
-    def ours(self, n_clusters: int, seed: int) -> tuple[Indices, int]:
+    def ours(self, n_clusters: int, seed: int, **options: Any) -> tuple[Indices, int]:
         """The clusters, and their number, which is suggested if `n_clusters` is 0."""
-        result = hsi.cluster(self.cube, clusters=n_clusters, seed=seed)
+        result = hsi.cluster(self.cube, clusters=n_clusters, seed=seed, **options)
         return np.asarray(result.output).ravel()[self.positions], result.cluster_count
 
     def matched_oa(self, clusters: Indices) -> float:
@@ -65,27 +67,42 @@ def measure(scene: LabelledScene, seed: int) -> tuple[list[float], list[float]]:
     """One seed's figures for each of the two tables."""
     counts = [scene.n_classes + offset for offset in COUNT_OFFSETS]
     ours = {count: scene.ours(count, seed)[0] for count in counts}
-    by_method = [
+    contestants = [
         [scene.kmeans(count, seed) for count in counts],
         [scene.mixture(count, seed) for count in counts],
         list(ours.values()),
     ]
-    accuracies = [float(np.mean([scene.matched_oa(run) for run in runs])) for runs in by_method]
+    accuracies = [float(np.mean([scene.matched_oa(run) for run in runs])) for runs in contestants]
     suggested, n_suggested = scene.ours(n_clusters=0, seed=seed)
     return accuracies, [n_suggested, scene.purity(suggested), scene.purity(ours[scene.n_classes])]
 
 
+def by_method(scene: LabelledScene, seed: int) -> list[list[float]]:
+    """The accuracy of each METHOD, in a row for each number of clusters."""
+    return [
+        [
+            scene.matched_oa(scene.ours(scene.n_classes + offset, seed, method=one)[0])
+            for one in METHODS
+        ]
+        for offset in COUNT_OFFSETS
+    ]
+
+
 def main(scenes: dict[str, tuple[Path, Path]], seeds: Sequence[int]) -> None:
-    """Prints two tables of means over the seeds. `scenes` has each name's cube and labels."""
+    """Prints three tables. `scenes` has each name's cube and labels."""
     accuracy_rows = []
+    method_rows = []
     count_rows = []
     for name, (cube, labels) in scenes.items():
         scene = LabelledScene(cube, labels)
         accuracies, suggestions = zip(*(measure(scene, seed) for seed in seeds), strict=True)
         accuracy_rows.append([name, *_means(accuracies)])
+        method_rows.append([name, *_means(by_method(scene, seeds[0]))])
         count_rows.append([name, str(scene.n_classes), *_means(suggestions)])
     print("\nMean OA at K − 1, K and K + 2 clusters\n")
     print_table(["Scene", "k-means", "Gaussian mixture", "hsi:cluster"], accuracy_rows)
+    print("\nThe same for each METHOD, with the first seed\n")
+    print_table(["Scene", *METHODS], method_rows)
     print("\nThe suggested number of clusters\n")
     print_table(["Scene", "K", "Suggested", "Purity there", "Purity at K"], count_rows)
 
