@@ -336,5 +336,5 @@ def savitzky_golay(cube: str, output: str) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     # GDAL's usual cache would hold a second copy of the cube, which costs a seventh of the time.
-    os.environ.update(GDAL_CACHEMAX="32", GDAL_ONE_BIG_READ="YES")
+    os.environ.update(GDAL_CACHEMAX="32", GDAL_ONE_BIG_READ="YES", GDAL_NUM_THREADS="ALL_CPUS")
     globals()[sys.argv[1]](*sys.argv[2:])
