@@ -32,6 +32,14 @@ class Box(NamedTuple):
         right = min(self.column + self.width + margin, shape[1])
         return Box(top, left, bottom - top, right - left)
 
+    def shared_with(self, other: "Box") -> "Box":
+        """The pixels that lie in both. The two must overlap."""
+        top = max(self.row, other.row)
+        left = max(self.column, other.column)
+        bottom = min(self.row + self.height, other.row + other.height)
+        right = min(self.column + self.width, other.column + other.width)
+        return Box(top, left, bottom - top, right - left)
+
     def within(self, outer: "Box") -> tuple[slice, slice]:
         """Where this box lies in an array that covers `outer`."""
         top = self.row - outer.row

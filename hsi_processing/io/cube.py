@@ -24,11 +24,11 @@ from .band_list import choose_bands
 from .dataset import can_open, open_raster, title_of
 from .describing import describe
 from .kept_features import KeptFeatures
-from .layout import covered_pixels, plan_boxes
+from .layout import Boxes, covered_pixels, plan_boxes
 from .mask import both_masks, open_mask
 from .mosaic import tile_boxes
 from .reader import Reader, window_of
-from .store import BandStore, ScratchStore, Store, open_store, unpacked_store
+from .store import MemoryStore, ScratchStore, Store, open_store, unpacked_store
 from .survey import SAMPLE_SEED, SAMPLE_SIZE, Note, Survey
 from .validity.cubes import CubeValidity, flagged_bad, witnesses
 from .validity.gaps import is_notable
@@ -199,9 +199,7 @@ class Cube(BlockSource):
     @property
     def by_pixel(self) -> bool:
         """Whether blocks have each pixel's values together in memory."""
-        return isinstance(self._store, ScratchStore) or (
-            self.reader.by_pixel and not isinstance(self._store, BandStore)
-        )
+        return self.reader.by_pixel and not isinstance(self._store, ScratchStore)
 
     @property
     def stored_view(self) -> View:
@@ -240,9 +238,11 @@ class Cube(BlockSource):
         return Block(box, valid.reshape(box.shape), stored, *self._scaling)
 
     def plan(self, halo: int, n_features: int) -> list[Box]:
-        block_shape = (1, self.shape[1]) if self._store else self.reader.block_shape
+        is_in_memory = isinstance(self._store, MemoryStore)
+        block_shape = (1, self.shape[1]) if is_in_memory else self.reader.block_shape
         boxes = plan_boxes(self.shape, block_shape, n_features, halo)
-        return _overlapping(boxes, self._occupied or boxes[:1])
+        occupied = Boxes(self._occupied or boxes[:1])
+        return [box for box in boxes if occupied.overlapping(box)]
 
     def kept(self, stages: tuple[Transform, ...]) -> BlockSource | None:
         fingerprint = Chain(self.used, len(self.bands), stages).fingerprints[-1]
@@ -281,15 +281,3 @@ class Cube(BlockSource):
             values = [dataset.read(middle_band, window=window) for window in windows]
         digest = hashlib.sha256(np.asarray(values, np.float64).tobytes())
         return digest.hexdigest()[:IDENTITY_DIGITS]
-
-
-def _overlapping(boxes: list[Box], others: list[Box]) -> list[Box]:
-    """Those of `boxes` that share a pixel with any of `others`."""
-    top, left, height, width = np.transpose(others)
-
-    def overlaps(box: Box) -> bool:
-        in_rows = (top < box.row + box.height) & (top + height > box.row)
-        in_columns = (left < box.column + box.width) & (left + width > box.column)
-        return bool((in_rows & in_columns).any())
-
-    return [box for box in boxes if overlaps(box)]

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from ..core.block import Box
 from ..core.runtime import current, memory_budget
 
@@ -20,6 +22,20 @@ def covered_pixels(boxes: Iterable[Box]) -> int:
     return sum(box.height * box.width for box in boxes)
 
 
+class Boxes:
+    """Many boxes, among which those that share a pixel with another are quickly found."""
+
+    def __init__(self, boxes: Iterable[Box]) -> None:
+        self._boxes = list(boxes)
+        self._top, self._left, height, width = np.transpose(self._boxes)
+        self._bottom, self._right = self._top + height, self._left + width
+
+    def overlapping(self, box: Box) -> list[Box]:
+        in_rows = (self._top < box.row + box.height) & (self._bottom > box.row)
+        in_columns = (self._left < box.column + box.width) & (self._right > box.column)
+        return [self._boxes[index] for index in np.flatnonzero(in_rows & in_columns)]
+
+
 def plan_boxes(
     shape: tuple[int, int], tile: tuple[int, int], n_features: int, halo: int
 ) -> list[Box]:
@@ -28,8 +44,13 @@ def plan_boxes(
     They are sized for work on `n_features` features with a margin of `halo` pixels, in a file whose
     own blocks have the shape `tile`.
     """
+    return cut_into(shape, _box_shape(shape, tile, _affordable_pixels(n_features), halo))
+
+
+def cut_into(shape: tuple[int, int], box_shape: tuple[int, int]) -> list[Box]:
+    """In row order. The last of each row and column may be smaller."""
     n_rows, n_columns = shape
-    box_height, box_width = _box_shape(shape, tile, _affordable_pixels(n_features), halo)
+    box_height, box_width = box_shape
     return [
         Box(row, column, min(box_height, n_rows - row), min(box_width, n_columns - column))
         for row in range(0, n_rows, box_height)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from itertools import product
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -112,9 +111,10 @@ class Reader:
         self.handles = Handles(dataset.name, direct=_is_safe_to_read_directly(dataset))
         self.band_numbers = list(band_numbers)
         self.dtype = np.result_type(*dtypes)
-        self.by_pixel = dataset.interleaving == Interleaving.pixel
         self.block_shape = _source_block_shape(dataset) if is_vrt else dataset.block_shapes[0]
         self.is_compressed = _is_compressed(dataset)
+        # GDAL sorts what it decodes into bands, and is slow to put those together again.
+        self.by_pixel = dataset.interleaving == Interleaving.pixel and not dataset.compression
         self._by_line = dataset.interleaving == Interleaving.line
         wants_many = len(band_numbers) > READ_ALL_SHARE * dataset.count
         is_plain = self.handles.direct and not self.is_compressed
@@ -179,21 +179,13 @@ class Reader:
             wanted = lines if bands == list(range(self._band_total)) else lines[:, bands]
             into.transpose(2, 0, 1)[:] = wanted.swapaxes(0, 1)
 
-    def bands_of_blocks(self, shape: tuple[int, int]) -> Iterator[tuple[int, Box, NDArray[Any]]]:
-        """Each band's index and values in each of the file's own blocks, which is decoded once."""
-        height, width = self.block_shape
-        corners = list(product(range(0, shape[0], height), range(0, shape[1], width)))
+    def band_by_band(self, block: Box) -> Iterator[NDArray[Any]]:
+        """The values in one of the file's own blocks, which is decoded once however large."""
         set_gdal_config("GDAL_CACHEMAX", MIN_CACHE_BYTES)
         handles = Handles(self.handles.name)  # of its own, since one keeps the block it last read
         with closing(handles), handles.borrow() as dataset:
-            for row, column in corners:
-                box = Box(row, column, min(height, shape[0] - row), min(width, shape[1] - column))
-                for index, number in enumerate(self.band_numbers):
-                    yield (
-                        index,
-                        box,
-                        dataset.read(number, window=window_of(box), out_dtype=self.dtype),
-                    )
+            for number in self.band_numbers:
+                yield dataset.read(number, window=window_of(block), out_dtype=self.dtype)
 
 
 def _source_block_shape(vrt: DatasetReader) -> tuple[int, int]:

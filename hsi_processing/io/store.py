@@ -1,19 +1,19 @@
 """Keeps a decoded cube between passes, so that it is decoded only once."""
 
 import math
-import shutil
-import tempfile
-import threading
-import weakref
-from collections.abc import Callable
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from ..core.arrays import transposed
 from ..core.block import Box
-from ..core.runtime import current, memory_budget
+from ..core.executor import on_threads
+from ..core.runtime import current, memory_budget, settings
+from ..core.scratch import ScratchFile, fits_scratch
+from .layout import Boxes, cut_into
 from .reader import Reader
 
 # Shares of the memory budget up to which a cube stays in memory. Reading an uncompressed file
@@ -21,11 +21,7 @@ from .reader import Reader
 PLAIN_SHARE = 0.1
 COMPRESSED_SHARE = 0.3
 HUGE_BLOCK_SHARE = 0.08  # of the budget, for all bands of one of a file's blocks
-SCRATCH_SHARE = 0.25  # of the free space in the temporary folder, which other programs need too
-
-
-def in_order_of_pixels(image: NDArray[Any]) -> NDArray[Any]:
-    return transposed(image.reshape(-1, image.shape[2]).T).reshape(image.shape)
+DECODING_COPIES = 2.5  # of such a block that a thread holds: as stored, decoded, and in part cached
 
 
 class MemoryStore:
@@ -43,84 +39,74 @@ class MemoryStore:
 
 
 class ScratchStore:
-    """The cube by pixel in an unnamed file, which the system removes however the process ends."""
+    """The cube in a scratch file: box after box as they were put, and each band after band."""
 
-    def __init__(self, shape: tuple[int, int], n_bands: int, dtype: DTypeLike) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._width = shape[1]
-        self._n_bands = n_bands
-        self._dtype = dtype
-        self._lock = threading.Lock()
+    def __init__(self, reader: Reader) -> None:
+        self._file = ScratchFile()
+        self._reader = reader
+        self._first_bytes: dict[Box, int] = {}
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
-        self._transfer(box, in_order_of_pixels(image), self._file.write)
+        self._file.write(self._place_for(box), transposed(image.reshape(-1, image.shape[2])))
+
+    def put_bands(self, box: Box, planes: Iterable[NDArray[Any]]) -> None:
+        """Likewise, without holding more than a band."""
+        first_byte = self._place_for(box)
+        for band, plane in enumerate(planes):
+            self._file.write(first_byte + band * plane.nbytes, plane)
+
+    def _place_for(self, box: Box) -> int:
+        self._first_bytes[box] = self._file.reserve(_size(self._reader, box.shape))
+        return self._first_bytes[box]
+
+    @cached_property
+    def _boxes(self) -> Boxes:
+        """All are put before any is asked for."""
+        return Boxes(self._first_bytes)
 
     def get(self, box: Box) -> NDArray[Any]:
-        """What was never put is 0."""
-        image = np.zeros((*box.shape, self._n_bands), self._dtype)
-        self._transfer(box, image, self._file.readinto)
-        return image
+        planes = np.empty((self._reader.n_bands, *box.shape), self._reader.dtype)
+        if box in self._first_bytes:
+            self._file.read(self._first_bytes[box], into=planes)
+        else:
+            for stored in self._boxes.overlapping(box):
+                part = stored.shared_with(box)
+                self._copy(stored, part, into=planes[(slice(None), *part.within(box))])
+        return planes.transpose(1, 2, 0)
 
-    def _transfer(self, box: Box, image: NDArray[Any], move: Callable[[Any], object]) -> None:
-        """Calls `move` on each row of `image`, with the file positioned at that row."""
-        with self._lock:
-            for row, values in enumerate(image, start=box.row):
-                self._file.seek((row * self._width + box.column) * values[0].nbytes)
-                move(values.data)
-
-
-class BandStore:
-    """The cube by band in an unnamed file. It is filled at once, a band of a block at a time."""
-
-    def __init__(self, reader: Reader, shape: tuple[int, int]) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._shape = (reader.n_bands, *shape)
-        self._dtype = reader.dtype
-        self._lock = threading.Lock()
-        for band, box, values in reader.bands_of_blocks(shape):
-            for row, line in enumerate(values, start=box.row):
-                self._seek(band, row, box.column)
-                self._file.write(line.data)
-
-    def _seek(self, band: int, row: int, column: int) -> None:
-        _, height, width = self._shape
-        self._file.seek(((band * height + row) * width + column) * self._dtype.itemsize)
-
-    def get(self, box: Box) -> NDArray[Any]:
-        n_bands, _, width = self._shape
-        image = np.empty((n_bands, *box.shape), self._dtype)
-        rows = np.empty((box.height, width), self._dtype)
-        for band in range(n_bands):
-            with self._lock:
-                self._seek(band, box.row, column=0)
-                self._file.readinto(rows.data)
-            image[band] = rows[:, box.column : box.column + box.width]
-        return image.transpose(1, 2, 0)
+    def _copy(self, stored: Box, part: Box, into: NDArray[Any]) -> None:
+        rows, columns = part.within(stored)
+        lines = np.empty((part.height, stored.width), into.dtype)
+        for band, plane in enumerate(into):
+            n_rows_before = band * stored.height + rows.start
+            self._file.read(self._first_bytes[stored] + n_rows_before * lines[0].nbytes, into=lines)
+            plane[:] = lines[:, columns]
 
 
-Store = MemoryStore | ScratchStore | BandStore
+Store = MemoryStore | ScratchStore
 
 
-def unpacked_store(reader: Reader, shape: tuple[int, int]) -> BandStore | None:
+def unpacked_store(reader: Reader, shape: tuple[int, int]) -> ScratchStore | None:
     """For a file whose own blocks are so large that each would be decoded for many of ours."""
-    block_values = math.prod(reader.block_shape) * reader.n_bands
-    is_huge = block_values * reader.dtype.itemsize > HUGE_BLOCK_SHARE * memory_budget()
+    block_bytes = _size(reader, reader.block_shape)
+    is_huge = block_bytes > HUGE_BLOCK_SHARE * memory_budget()
     if not (is_huge and reader.is_compressed) or current().scheduler:
         return None
-    return BandStore(reader, shape) if fits_scratch(_size(reader, shape)) else None
+    if not fits_scratch(_size(reader, shape)):
+        return None
+    store = ScratchStore(reader)
+    blocks = cut_into(shape, reader.block_shape)
+    n_affordable = max(int(memory_budget() / (DECODING_COPIES * block_bytes)), 1)
+    with settings(threads=min(current().threads, n_affordable), on_progress=None):
+        list(on_threads(lambda block: store.put_bands(block, reader.band_by_band(block)), blocks))
+    return store
 
 
 def _size(reader: Reader, shape: tuple[int, int]) -> int:
     return math.prod(shape) * reader.n_bands * int(reader.dtype.itemsize)
 
 
-def fits_scratch(n_bytes: int) -> bool:
-    return n_bytes <= SCRATCH_SHARE * shutil.disk_usage(tempfile.gettempdir()).free
-
-
-def open_store(reader: Reader, shape: tuple[int, int]) -> MemoryStore | ScratchStore | None:
+def open_store(reader: Reader, shape: tuple[int, int]) -> Store | None:
     """An empty store for a cube, or None where its file is better read again in each pass."""
     if current().scheduler:  # Dask workers read for themselves
         return None
@@ -129,5 +115,5 @@ def open_store(reader: Reader, shape: tuple[int, int]) -> MemoryStore | ScratchS
     if n_bytes <= memory_share * memory_budget():
         return MemoryStore(reader, shape)
     if reader.is_compressed and fits_scratch(n_bytes):
-        return ScratchStore(shape, reader.n_bands, reader.dtype)
+        return ScratchStore(reader)
     return None

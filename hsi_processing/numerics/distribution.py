@@ -1,10 +1,8 @@
 """Order statistics of each band, without holding the scene in memory."""
 
-import tempfile
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +12,7 @@ from ..core.block import Block
 from ..core.executor import on_threads
 from ..core.sampling import random_keys
 from ..core.scene import Scene
+from ..core.scratch import ScratchFile
 
 T = TypeVar("T")
 MAX_SORTED = 12_000_000  # values of one band; a larger scene of fractions is sampled
@@ -157,24 +156,22 @@ def _can_tally(stored: NDArray[Any]) -> bool:
 class _BandFile:
     """A scratch file that is written block by block, and then read band by band on any thread."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file: Any = file  # IO does not declare `readinto`
+    def __init__(self, blocks: Iterable[Pixels]) -> None:
+        """Each block is n_bands × n_pixels, float32 and contiguous."""
+        self._file = ScratchFile()
         self._blocks: list[tuple[int, int]] = []  # the first byte, and the number of pixels
-        self._lock = threading.Lock()
-
-    def append(self, bands: Pixels) -> None:
-        """Adds a block: n_bands × n_pixels, float32 and contiguous."""
-        self._blocks.append((self._file.tell(), bands.shape[1]))
-        self._file.write(bands.data)
+        for bands in blocks:
+            first_byte = self._file.reserve(bands.nbytes)
+            self._file.write(first_byte, bands)
+            self._blocks.append((first_byte, bands.shape[1]))
 
     def read(self, band: int) -> Pixels:
         values = np.empty(sum(n_pixels for _, n_pixels in self._blocks), np.float32)
         n_filled = 0
-        with self._lock:
-            for first_byte, n_pixels in self._blocks:
-                self._file.seek(first_byte + band * n_pixels * values.itemsize)
-                self._file.readinto(values[n_filled : n_filled + n_pixels].data)
-                n_filled += n_pixels
+        for first_byte, n_pixels in self._blocks:
+            part = values[n_filled : n_filled + n_pixels]
+            self._file.read(first_byte + band * part.nbytes, into=part)
+            n_filled += n_pixels
         return values
 
 
@@ -190,14 +187,11 @@ def _summarize_by_sorting(scene: Scene, summary: Callable[[Distribution], T]) ->
             block = block.subset(block.to_image(keys < sampled_share, fill=False))
         return transposed(block.pixels)
 
-    with tempfile.TemporaryFile() as scratch:
-        band_file = _BandFile(scratch)
-        for bands in scene.map(bands_of):
-            band_file.append(bands)
+    band_file = _BandFile(scene.map(bands_of))
 
-        def summarize(band: int) -> T:
-            values = band_file.read(band)
-            values.sort()
-            return summary(Distribution.of_sorted(values))
+    def summarize(band: int) -> T:
+        values = band_file.read(band)
+        values.sort()
+        return summary(Distribution.of_sorted(values))
 
-        return list(on_threads(summarize, range(scene.n_features), n_sorted * BYTES_PER_SORTED))
+    return list(on_threads(summarize, range(scene.n_features), n_sorted * BYTES_PER_SORTED))

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+import hsi_processing as hsi
+from hsi_processing.core.block import Box
+from hsi_processing.io.cube import Cube
+from hsi_processing.io.store import ScratchStore
+from tests.rasters import write
+
+SHAPE = (150, 270)
+LAYOUTS = {
+    "rows": {},
+    "one strip": {"blockysize": SHAPE[0]},
+    "small tiles": {"tiled": True, "blockxsize": 32, "blockysize": 16},
+    "huge tiles": {"tiled": True, "blockxsize": 128, "blockysize": 128},
+}
+
+
+@pytest.mark.parametrize("interleave", ["band", "pixel"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_box_of_a_compressed_cube_comes_back_from_its_scratch_file(layout, interleave):
+    generator = np.random.default_rng(0)
+    image = generator.integers(1, 9000, (*SHAPE, 12), np.int16)
+    path = write("cube.tif", image, compress="deflate", interleave=interleave, **LAYOUTS[layout])
+    with hsi.settings(memory_mb=2, threads=2):
+        cube = Cube(path).choose("2-12")
+        planned = cube.plan(halo=0, n_features=11)
+    assert isinstance(cube._store, ScratchStore)
+    corners = generator.integers(0, SHAPE, (30, 2))
+    drawn = [Box(*corner, *generator.integers(1, SHAPE - corner + 1)) for corner in corners]
+    for box in planned + drawn:
+        expected = image[box.within(Box(0, 0, *SHAPE))][:, :, 1:]
+        np.testing.assert_array_equal(cube.read(box).stored, expected.reshape(-1, 11))
