@@ -18,6 +18,8 @@ BATCH, CHUNK = 512, 16_384  # pixels
 def load(path: str) -> tuple[Any, dict[str, Any]]:
     """Pixels × bands as float32, and the grid."""
     with rasterio.open(path) as dataset:
+        threads = "all_cpus" if dataset.compression else 1  # they would slow a plain file down
+    with rasterio.open(path, num_threads=threads) as dataset:
         grid = {key: dataset.profile[key] for key in ("height", "width", "crs", "transform")}
         return dataset.read(out_dtype="float32").reshape(dataset.count, -1).T, grid
 
@@ -336,5 +338,5 @@ def savitzky_golay(cube: str, output: str) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     # GDAL's usual cache would hold a second copy of the cube, which costs a seventh of the time.
-    os.environ.update(GDAL_CACHEMAX="32", GDAL_ONE_BIG_READ="YES", GDAL_NUM_THREADS="ALL_CPUS")
+    os.environ.update(GDAL_CACHEMAX="32", GDAL_ONE_BIG_READ="YES")
     globals()[sys.argv[1]](*sys.argv[2:])
