@@ -26,7 +26,8 @@ def dbndi(pixels: Pixels, n_clusters: int) -> Pixels:
     n_candidates = min(max(DBNDI_PIXELS, DBNDI_PIXELS_PER_CLUSTER * n_clusters), len(pixels))
     candidates = pixels[np.linspace(0, len(pixels) - 1, n_candidates).astype(np.int64)]
     centred = candidates - candidates.mean(axis=0, dtype=np.float64)
-    distances = np.sqrt(squared_distances(centred, centred))
+    squares = squared_distances(centred, centred)
+    distances = np.sqrt(squares, out=squares)
     density = _density(distances, n_clusters)
     chosen = [density.argmax()]
     while len(chosen) < n_clusters:
@@ -39,9 +40,10 @@ def _density(distances: Pixels, n_clusters: int) -> Pixels:
     """Each pixel's density under a triangular kernel, from distances (pixels × pixels)."""
     n_neighbors = max(len(distances) // (NEIGHBOURHOODS_PER_CLUSTER * n_clusters), 1)
     n_neighbors = min(n_neighbors, len(distances) - 1)
-    reaches = np.partition(distances, n_neighbors, axis=1)[:, n_neighbors]
+    # Row by row, since copies of the whole matrix take longer than the arithmetic.
+    reaches = [np.partition(row, n_neighbors)[n_neighbors] for row in distances]
     radius = max(np.median(reaches), distances.max() * MIN_RELATIVE_RADIUS) or 1.0
-    return np.maximum(1 - distances / radius, 0).sum(axis=1)
+    return np.array([np.maximum(1 - row / radius, 0).sum() for row in distances])
 
 
 def kmeans_plus_plus(

@@ -59,8 +59,7 @@ def fit_spread(pixels: Pixels) -> Spread:
         limit=np.inf,
         magnitudes=np.quantile(_magnitudes(pixels), MAGNITUDE_QUANTILES).tolist(),
     )
-    whitened = _whiten(unlimited, pixels - unlimited.mean)
-    limit = np.quantile((whitened**2).sum(axis=1), FAMILIAR_SHARE, method="higher")
+    limit = np.quantile(squared_mahalanobis(unlimited, pixels), FAMILIAR_SHARE, method="higher")
     return replace(unlimited, limit=float(limit) * LIMIT_MARGIN)
 
 
