@@ -221,8 +221,7 @@ def _block_totals(model: Centres, keeps_clusters: bool, block: Block) -> _Totals
     inertia = 0.0
     sums = np.zeros(model.centres.shape)
     parts = []
-    for chunk in block.chunks():
-        centred = chunk - model.middle
+    for centred in block.centred_chunks(model.middle):
         closeness = model.closeness(centred)
         nearest = closeness.argmax(axis=1)
         errors = np.einsum("ij,ij->i", centred, centred)

@@ -93,10 +93,19 @@ class Block:
 
     def chunks(self, n_values: int = CHUNK_VALUES) -> Iterator[Pixels]:
         """The pixels, about `n_values` numbers at a time."""
+        return map(self.values, self._stored_chunks(n_values))
+
+    def centred_chunks(self, centre: Pixels) -> Iterator[Pixels]:
+        """Likewise, less a centre. That is done in place where converting has made a copy."""
+        for stored in self._stored_chunks(CHUNK_VALUES):
+            values = self.values(stored)
+            yield np.subtract(values, centre, out=None if values is stored else values)
+
+    def _stored_chunks(self, n_values: int) -> Iterator[NDArray[Any]]:
         size = n_values // self.stored.shape[1]
         size = min(max(size, MIN_CHUNK_PIXELS), MAX_CHUNK_PIXELS)
         for start in range(0, len(self.stored), size):
-            yield self.values(self.stored[start : start + size])
+            yield self.stored[start : start + size]
 
     def apply(
         self, function: Callable[[Pixels], NDArray[Any]], n_values: int = CHUNK_VALUES

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain, takewhile
@@ -27,6 +27,7 @@ class Mergeable(Protocol):
 
 
 M = TypeVar("M", bound=Mergeable)
+Statistic = Callable[[Block], Mergeable]
 
 
 class BlockSource(ABC):
@@ -36,6 +37,7 @@ class BlockSource(ABC):
     n_features: int
     n_pixels: int  # that are valid
     extremes: Pixels | None = None  # 2 × features: both ends of each, if known without a pass
+    known: Mapping[Statistic, Any] = {}  # what `Scene.reduce` would give, likewise
 
     @abstractmethod
     def read(self, box: Box) -> Block: ...
@@ -151,6 +153,8 @@ class Scene:
 
     def reduce(self, function: Callable[[Block], M]) -> M:
         """One pass that merges the blocks' statistics."""
+        if not self.stages and function in self.source.known:
+            return cast(M, self.source.known[function])
         return reduce(lambda total, part: total.merge(part), self.map(function))
 
     def map_with_halo(self, function: Callable[[Block, Box], T], halo: int) -> Iterator[T]:

@@ -7,11 +7,22 @@ import numpy as np
 
 from ..core.arrays import Pixels, Vector
 from ..core.block import Block
-from ..core.scene import Scene
-from ..numerics.distribution import Distribution, summarize_bands
+from ..core.scene import Scene, Statistic
+from ..numerics.distribution import Distribution, Tally, summarize_bands
 from ..numerics.moments import Moments, safe_divisor
 from .rank import fit_rank
 from .scaling import Cosine, Normalization, Scaling
+
+
+def _variances(block: Block) -> Moments:
+    return Moments.of_block(block, covariances=False)
+
+
+# With which each method's fit starts.
+STATISTICS: dict[str, Statistic] = {
+    **dict.fromkeys(["rank", "trim", "median", "mode"], Tally.of),
+    **dict.fromkeys(["mean", "l2"], _variances),
+}
 
 
 def fit_normalization(scene: Scene, method: str, ties: str, percentile: float) -> Normalization:
@@ -66,7 +77,7 @@ def _centre_and_scale(scene: Scene, method: str) -> tuple[Vector, Vector]:
 
         centres, stds = np.transpose(summarize_bands(scene, centre_and_std))
         return centres, stds
-    moments = scene.reduce(lambda block: Moments.of_block(block, covariances=False))
+    moments = scene.reduce(_variances)
     if method == "l2":
         return zeros, np.sqrt(moments.scatter + moments.count * moments.mean**2)
     return moments.mean, moments.std

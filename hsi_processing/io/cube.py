@@ -18,7 +18,7 @@ from ..core.errors import HsiError, MissingBands
 from ..core.executor import on_threads
 from ..core.runtime import current, log
 from ..core.sampling import Sample
-from ..core.scene import BlockSource, Scene
+from ..core.scene import BlockSource, Scene, Statistic
 from ..core.stage import Transform
 from .band_list import choose_bands
 from .dataset import can_open, open_raster, title_of
@@ -44,7 +44,9 @@ IDENTITY_DIGITS = 16  # of a hash; 64 bits are plenty to tell a user's cubes apa
 class Cube(BlockSource):
     """Opening reads the header only. `choose` or `use` then settles its bands and valid pixels."""
 
-    def __init__(self, source: Any, mask: Any = None) -> None:
+    def __init__(self, source: Any, mask: Any = None, statistic: Statistic | None = None) -> None:
+        """A `statistic` that a fit will need is taken during the survey, which spares a pass."""
+        self._statistic = statistic
         with open_raster(source) as dataset:
             self.name: str = dataset.name
             self.header = describe(dataset)
@@ -71,7 +73,7 @@ class Cube(BlockSource):
         return {
             key: value
             for key, value in vars(self).items()
-            if key not in ("survey", "tags", "header")
+            if key not in ("survey", "tags", "header", "known")
         }
 
     def choose(self, text: str | None, among: Sequence[Band] = ()) -> "Cube":
@@ -126,6 +128,7 @@ class Cube(BlockSource):
         self.n_features = len(bands)
         vars(self).pop("sample", None)  # it is cached
         self._store = self.extremes = None
+        self.known = {}
         self._kept: dict[str, KeptFeatures | None] = {}  # the latest, by its stages' fingerprint
         self._occupied = self._tiles
         numbers = [band.number for band in (*bands, *witnesses(self.header, bands))]
@@ -160,7 +163,13 @@ class Cube(BlockSource):
             block = self._everything_in(box)
             if store:
                 store.put(box, block.stored.reshape(*box.shape, -1))
-            return Survey.of(block, self._validity, self.shape, area)
+            verdict = self._validity.judge(block, with_largest=True)
+            survey = Survey.of(block, verdict, self._validity, self.shape, area)
+            if self._statistic and verdict.is_complete.any():
+                complete = block.subset(verdict.is_complete.reshape(box.shape))
+                with np.errstate(all="ignore"):  # absurd values are found only afterwards
+                    survey.statistic = self._statistic(self._in_use(complete))
+            return survey
 
         survey = reduce(Survey.merge, self.run(survey_of, boxes))
         survey.is_all_valid &= is_whole
@@ -178,6 +187,8 @@ class Cube(BlockSource):
         self._validity.is_all_valid = survey.is_all_valid
         if survey.extremes is not None and not self.n_bridged:
             self.extremes = scaled(survey.extremes[:, : self.n_features], *self._scaling)
+        if self._statistic and not self.n_bridged:
+            self.known = {self._statistic: survey.statistic}
         for what, why, is_much in self.pixel_notes():
             (log.warning if is_much else log.info)("%s: %s.", what, why)
         if not self.n_pixels:
@@ -233,9 +244,14 @@ class Cube(BlockSource):
 
     def read(self, box: Box) -> Block:
         valid, stored = self._validity.valid_pixels(self._everything_in(box))
-        if not stored.flags.forc:  # the witnesses were cut off
+        return self._in_use(Block(box, valid.reshape(box.shape), stored))
+
+    def _in_use(self, block: Block) -> Block:
+        """Without the witnesses, and with the scale and offset."""
+        stored = block.stored[:, : self.n_features]
+        if not stored.flags.forc:
             stored = np.ascontiguousarray(stored)
-        return Block(box, valid.reshape(box.shape), stored, *self._scaling)
+        return Block(block.box, block.valid, stored, *self._scaling)
 
     def plan(self, halo: int, n_features: int) -> list[Box]:
         is_in_memory = isinstance(self._store, MemoryStore)

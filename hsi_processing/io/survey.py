@@ -12,8 +12,9 @@ from ..core.arrays import Indices, Mask
 from ..core.bands import Band, describe_bands
 from ..core.block import Block, Box, take_pixels
 from ..core.sampling import Sample, random_keys
+from ..core.scene import Mergeable
 from .validity import fill, gaps
-from .validity.cubes import CubeValidity
+from .validity.cubes import CubeValidity, Verdict
 from .validity.edges import on_edge
 from .validity.gaps import Bridge
 from .validity.missing import MAX_MAGNITUDE, plausible_limit
@@ -49,11 +50,13 @@ class Survey:
     occupied: list[Box]  # boxes with any data
     is_all_valid: bool
     extremes: NDArray[Any] | None  # see `Verdict`; only where every pixel is complete
+    statistic: Mergeable | None = None  # that a step asked for, of the complete pixels
 
     @staticmethod
-    def of(block: Block, validity: CubeValidity, shape: tuple[int, int], area: int) -> "Survey":
+    def of(
+        block: Block, verdict: Verdict, validity: CubeValidity, shape: tuple[int, int], area: int
+    ) -> "Survey":
         """Surveys a block that has every pixel of its box. The cube's tiles have `area` pixels."""
-        verdict = validity.judge(block, with_largest=True)
         is_fill, has_data, is_complete, missing, largest, extremes = verdict
         positions = block.positions(shape[1])
         is_drawn = random_keys(positions, SAMPLE_SEED) < OVERSAMPLING * SAMPLE_SIZE / area
@@ -104,6 +107,10 @@ class Survey:
         else:
             ends = np.vstack([self.extremes, other.extremes])
             self.extremes = np.array([ends.min(axis=0), ends.max(axis=0)])
+        if self.statistic is None:
+            self.statistic = other.statistic
+        elif other.statistic is not None:
+            self.statistic = self.statistic.merge(other.statistic)
         return self
 
     @property

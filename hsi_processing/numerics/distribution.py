@@ -73,14 +73,14 @@ class Distribution:
 
 def summarize_bands(scene: Scene, summary: Callable[[Distribution], T]) -> list[T]:
     """`summary` of each band's distribution: by counting where that can be done, else sorting."""
-    tally = _tally_scene(scene)
-    if tally is None:
+    tally = scene.reduce(Tally.of)
+    if not tally.counts:
         return _summarize_by_sorting(scene, summary)
     return [summary(tally.distribution(band)) for band in range(scene.n_features)]
 
 
 @dataclass
-class _Tally:
+class Tally:
     """For each band, how often each whole number occurs, from that band's lowest."""
 
     lowest: list[int]
@@ -89,20 +89,22 @@ class _Tally:
     offset: Pixels | None
 
     @staticmethod
-    def of(block: Block) -> "_Tally | None":
-        """Counts a block's stored numbers. None unless they are whole."""
+    def of(block: Block) -> "Tally":
+        """Counts a block's stored numbers. It is empty unless they are whole."""
         if (stored := as_whole_numbers(block.stored)) is None:
-            return None
+            return Tally([], [], None, None)
         bands = transposed(stored)
         lowest = bands.min(axis=1).tolist()
         counts = [
             np.bincount(np.subtract(band, low, dtype=np.intp))
             for band, low in zip(bands, lowest, strict=True)
         ]
-        return _Tally(lowest, counts, block.scale, block.offset)
+        return Tally(lowest, counts, block.scale, block.offset)
 
-    def merge(self, other: "_Tally") -> "_Tally":
-        """Adds the other's counts in place."""
+    def merge(self, other: "Tally") -> "Tally":
+        """Adds the other's counts in place. If either is empty, so is the result."""
+        if not (self.counts and other.counts):
+            return other if self.counts else self
         for band, (low, counts) in enumerate(zip(other.lowest, other.counts, strict=True)):
             start = low - self.lowest[band]
             n_before = max(-start, 0)
@@ -126,16 +128,6 @@ class _Tally:
         if values[0] > values[-1]:  # the scale is negative
             return Distribution(values[::-1], counts[::-1], is_whole=True)
         return Distribution(values, counts, is_whole=True)
-
-
-def _tally_scene(scene: Scene) -> _Tally | None:
-    """The tally of all blocks, or None as soon as one of them cannot be counted."""
-    total = None
-    for tally in scene.map(_Tally.of):
-        if tally is None:
-            return None
-        total = tally if total is None else total.merge(tally)
-    return total
 
 
 def as_whole_numbers(stored: NDArray[Any]) -> NDArray[Any] | None:

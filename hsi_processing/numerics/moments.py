@@ -24,24 +24,24 @@ class Moments:
     @staticmethod
     def of(pixels: Pixels, covariances: bool = True) -> "Moments":
         """The moments of n_pixels × n_features. Without `covariances`, only variances."""
-        return Moments._about(_near_mean(pixels), [pixels], covariances)
+        centre = _near_mean(pixels)
+        return Moments._about(centre, [pixels - centre], covariances)
 
     @staticmethod
     def of_block(block: Block, covariances: bool = True) -> "Moments":
         """The moments of a block's valid pixels, taken chunk by chunk."""
         centre = block.values(_near_mean(block.stored))
-        return Moments._about(centre, block.chunks(), covariances)
+        return Moments._about(centre, block.centred_chunks(centre), covariances)
 
     @staticmethod
     def _about(centre: Pixels, chunks: Iterable[Pixels], covariances: bool) -> "Moments":
-        """Chunks are summed in float32, for speed, so `centre` must be near the mean."""
+        """Of chunks less `centre`. They are summed in float32, so that must be near the mean."""
         n_pixels = 0
         sums = np.zeros(len(centre))
         products = np.zeros((len(centre),) * (2 if covariances else 1))
-        for chunk in chunks:
-            centred = chunk - centre
-            n_pixels += len(chunk)
-            sums += np.ones(len(chunk), np.float32) @ centred
+        for centred in chunks:
+            n_pixels += len(centred)
+            sums += np.ones(len(centred), np.float32) @ centred
             if covariances:
                 products += centred.T @ centred
             else:

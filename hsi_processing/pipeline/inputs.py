@@ -12,7 +12,7 @@ from ..core.limits import MAX_TRAINING_PIXELS
 from ..core.pixel_set import PixelSet
 from ..core.runtime import log, phase
 from ..core.sampling import stratified_subsample
-from ..core.scene import Scene
+from ..core.scene import Scene, Statistic
 from ..core.selection import Selection
 from ..core.stage import Stage
 from ..core.targets import Examples, Labels
@@ -79,9 +79,15 @@ class Input:
         return min(MAX_TRAINING_PIXELS, MAX_TRAINING_VALUES // self.cube.n_features)
 
 
-def open_input(source: RasterSource, mask: LayerSource | None, bands: str | None) -> Input:
-    with phase(0, 0.15):
-        cube = Cube(source, mask).choose(bands)
+def open_input(
+    source: RasterSource,
+    mask: LayerSource | None,
+    bands: str | None,
+    statistic: Statistic | None = None,
+) -> Input:
+    """With a `statistic` (see `Cube`), this is most of a fit, and fills half the progress bar."""
+    with phase(0, 0.5 if statistic else 0.15):
+        cube = Cube(source, mask, statistic).choose(bands)
     if np.abs(cube.sample.pixels).max() > MAX_VALUE:
         raise HsiError(
             f"{cube.title} has values beyond {MAX_VALUE:g}: declare them as nodata, or rescale it."

@@ -14,7 +14,7 @@ from ..declaring.common import (
     Scheduler,
 )
 from ..declaring.declaration import Variant
-from ..features.normalization import fit_normalization
+from ..features.normalization import STATISTICS, fit_normalization
 from ..pipeline.call import step
 from ..pipeline.features import Fitted, save_features
 from ..pipeline.inputs import open_input
@@ -121,7 +121,8 @@ def normalize(
     >>> float(hsi.normalize("cube.tif", method="minmax").output.max())
     1.0
     """
-    source = open_input(input, mask, bands)
-    with phase(0.15, 0.6):
+    statistic = STATISTICS.get(method)
+    source = open_input(input, mask, bands, statistic)
+    with phase(0.5 if statistic else 0.15, 0.6):
         stage = fit_normalization(source.scene, method, ties, percentile)
     return Fitted(model=save_features(source, [stage], output, model))

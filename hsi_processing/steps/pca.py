@@ -63,9 +63,9 @@ def pca(
     >>> result.output.shape, result.loadings.shape
     ((64, 64, 3), (120, 3))
     """
-    source = open_input(input, mask, bands)
+    source = open_input(input, mask, bands, Moments.of_block)
     require_bands(source, components)
-    with phase(0.15, 0.6):
+    with phase(0.5, 0.6):
         moments = source.scene.reduce(Moments.of_block)
     projection, eigenvalues = fit_pca(moments, components, standardize)
     share = eigenvalues[: projection.n_outputs].sum() / (eigenvalues.sum() or 1)
