@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Indices
+from .graphs import components
 
 ROW_STRIDE = 2**31  # wider than any raster, so that row × this + column sorts in row order
 WALL_TO_WALL = 0.5  # of the patches' edges; with more against other labels, classes run together
@@ -33,9 +34,6 @@ def find_patches(coordinates: Indices, classes: Indices) -> Indices:
 
 def join_runs(first_keys: Indices, lengths: Indices, classes: Indices) -> Indices:
     """The patch of each of some runs along the rows, which are in row order."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     n_runs = len(lengths)
     last_keys = first_keys + lengths - 1
     first_below = np.searchsorted(last_keys, first_keys + ROW_STRIDE - 1)
@@ -43,9 +41,7 @@ def join_runs(first_keys: Indices, lengths: Indices, classes: Indices) -> Indice
     upper = np.repeat(np.arange(n_runs), n_below)
     lower = np.arange(len(upper)) + np.repeat(first_below - (n_below.cumsum() - n_below), n_below)
     same = classes[upper] == classes[lower]
-    edges = upper[same], lower[same]
-    graph = coo_array((np.ones(same.sum(), bool), edges), shape=(n_runs, n_runs))
-    return connected_components(graph, directed=False)[1].astype(np.int64)
+    return components(upper[same], lower[same], n_runs)
 
 
 def fields_of(coordinates: Indices, classes: Indices) -> Indices | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from .arrays import Indices, Mask, Pixels, Vector, union
+from .graphs import components
 from .sampling import Sample, random_keys
 from .targets import coordinates_of
 
@@ -88,14 +89,9 @@ class Plots:
 
         `places` numbers the place of each pair from 0.
         """
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
         n_nodes = len(self) + int(places.max()) + 1
-        edges = self.owners, len(self) + places
-        graph = coo_array((np.ones(len(places), bool), edges), shape=(n_nodes, n_nodes))
-        _, components = connected_components(graph, directed=False)
-        return np.unique(components[: len(self)], return_inverse=True)[1]
+        groups = components(self.owners, len(self) + places, n_nodes)
+        return np.unique(groups[: len(self)], return_inverse=True)[1]
 
     @property
     def sites(self) -> Indices:

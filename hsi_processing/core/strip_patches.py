@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Indices, Mask
+from .graphs import components
 from .patches import ROW_STRIDE, join_runs
 
 
@@ -70,13 +71,9 @@ class PatchJoiner:
 
     def joined(self) -> tuple[Indices, Indices]:
         """The pieces that reach another strip, ascending, and the first piece of their patches."""
-        from scipy.sparse import coo_array
-        from scipy.sparse.csgraph import connected_components
-
         pieces, ends = np.unique(np.hstack(self._links), return_inverse=True)
-        ends = ends.reshape(2, -1)
-        graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(pieces),) * 2)
-        _, patches = connected_components(graph, directed=False)
+        above, below = ends.reshape(2, -1)
+        patches = components(above, below, len(pieces))
         _, firsts = np.unique(patches, return_index=True)
         return pieces, pieces[firsts][patches]
 
