@@ -1,13 +1,15 @@
 """Labels to learn from. Of very many, a sample that still knows their patches and their extent."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Indices, Mask
+from ..core.arrays import Indices
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.limits import MAX_TRAINING_PIXELS
+from ..core.packed_mask import PackedMask
 from ..core.pixel_set import PixelSet
 from ..core.sampling import random_keys, stratum_quotas
 from ..core.scene import Scene
@@ -28,20 +30,17 @@ def read_for_learning(source: LabelSource, grid: Grid, scene: Scene | None = Non
     return sample_of(on_valid_pixels(stream, scene) if scene else stream)
 
 
+def valid_pixels(scene: Scene) -> PackedMask:
+    valid = PackedMask(scene.shape)
+    for box, mask in scene.map(lambda block: (block.box, block.valid)):
+        valid.put(box, mask)
+    return valid
+
+
 def on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
-    height, width = scene.shape
-    if scene.n_pixels == height * width:
+    if scene.n_pixels == math.prod(scene.shape):
         return stream
-    bits = np.packbits(np.zeros((1, width), bool), axis=1).repeat(height, axis=0)
-
-    def rows_of(box: Box) -> Mask:
-        return np.unpackbits(bits[box.row : box.row + box.height], axis=1, count=width).view(bool)
-
-    for box, valid in scene.map(lambda block: (block.box, block.valid)):
-        rows = rows_of(box)
-        rows[:, box.column : box.column + box.width] = valid
-        bits[box.row : box.row + box.height] = np.packbits(rows, axis=1)
-    stream = stream.within(lambda box: rows_of(box)[:, box.column : box.column + box.width])
+    stream = stream.within(valid_pixels(scene).get)
     if not stream.counts.any():
         raise HsiError(NO_DATA)
     return stream

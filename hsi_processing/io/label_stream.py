@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -148,6 +148,21 @@ class LabelStream:
         pieces, firsts = joiner.joined()
         of_pieces[pieces] = firsts
         return Patches(of_pieces, joiner.firsts, at_positions=of_pieces[np.concatenate(found)])
+
+    def painted(
+        self, patches: "Patches", of_pieces: NDArray[Any], unlabelled: Any
+    ) -> Callable[[Box], NDArray[Any]]:
+        """What gives the image of a strip, from a value for each piece of some `patches`."""
+        strips = label_strips(self.grid)
+
+        def image(strip: Box) -> NDArray[Any]:
+            index = strips.index(strip)
+            own = np.append(
+                of_pieces[patches.firsts[index] : patches.firsts[index + 1]], unlabelled
+            )
+            return own[StripPatches.of(self.with_row_above(strip)).image()][-strip.height :]
+
+        return image
 
     def at(self, positions: Indices) -> Indices:
         """The places at some positions in any order, or −1."""

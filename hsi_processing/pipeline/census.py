@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..assessment.confusion import Confusion
 from ..core.arrays import Indices, Mask
 from ..core.block import Box
 from ..core.strip_patches import PatchJoiner, StripPatches
@@ -90,5 +91,4 @@ def _trained(examined: Examined, strip: Box, among: Mask) -> Mask:
 
 
 def _matrix(mapped: Places, reference: Places, scored: Mask, n_classes: int) -> Indices:
-    cells = (mapped.astype(np.int32) * n_classes + reference)[scored]
-    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+    return Confusion.of(mapped[scored].astype(np.int64), reference[scored], n_classes).matrix

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..assessment.geometry import correlation_range
 from ..assessment.splits import block_size_for, split_pixels
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Mask
 from ..core.errors import HsiError
 from ..core.legend import Legend
 from ..core.patches import find_patches, is_wall_to_wall
@@ -95,13 +95,18 @@ def split_input(source: Input, labels: Labels, rule: SplitRule, seed: int) -> Sp
         raise HsiError(NO_TEST)
     description = describe_split(method, block_size, buffer)
     log.info("Split by %s.", description)
-    is_shared = np.isin(patches, np.intersect1d(patches[split.train], patches[split.test]))
-    if method == "regions":  # where a patch is a whole class, it is no field that could be shared
-        is_shared[:] = False
+    is_shared = in_shared_patches(patches, split.train, split.test, method)
     train, test = labels.subset(split.train), labels.subset(split.test)
     counts = SplitCounts(labels.legend, train.counts, test.counts)
     counts.tell()
     return SplitSides(train, test, labels.positions[is_shared], description, counts)
+
+
+def in_shared_patches(patches: Indices, is_train: Mask, is_test: Mask, method: str) -> Mask:
+    """Which pixels have a patch that lies on both sides."""
+    if method == "regions":  # where a patch is a whole class, it is no field that could be shared
+        return np.zeros(len(patches), bool)
+    return np.isin(patches, np.intersect1d(patches[is_train], patches[is_test]))
 
 
 def describe_split(method: str, block_size: int, buffer: float) -> str:

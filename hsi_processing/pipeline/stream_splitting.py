@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..assessment.geometry import correlation_range, regions
 from ..assessment.splits import REGION_HALVINGS, block_size_for, quotas_of, training_groups
 from ..core.arrays import Indices, Mask, dilated, union
 from ..core.block import Box
 from ..core.errors import HsiError
+from ..core.packed_mask import PackedMask
 from ..core.runtime import log, phase
 from ..core.sampling import random_keys, subsample
-from ..core.strip_patches import StripPatches
 from ..core.targets import Labels, coordinates_of
 from ..declaring.types import FilePath
 from ..io.class_map import create_class_map, positions_in
@@ -31,6 +30,7 @@ from .splitting import (
     SplitRule,
     SplitSides,
     describe_split,
+    in_shared_patches,
     leading_components,
     method_of,
 )
@@ -147,19 +147,11 @@ def _by_squares(sample: Labels, width: int, size: int, rule: SplitRule, seed: in
 
 def _by_patches(stream: LabelStream, rule: SplitRule, seed: int) -> TrainingSide:
     """Patches that the sample missed go by chance."""
-    of_pieces, firsts, sampled = stream.patches(stream.sample.positions)
-    is_train = random_keys(of_pieces, seed) < rule.train_fraction
-    groups, of_sample = np.unique(sampled, return_inverse=True)
+    patches = stream.patches(stream.sample.positions)
+    is_train = random_keys(patches.of_pieces, seed) < rule.train_fraction
+    groups, of_sample = np.unique(patches.at_positions, return_inverse=True)
     is_train[groups] = _chosen_groups(of_sample, stream.sample, rule, seed)
-    is_train = is_train[of_pieces]
-    strips = label_strips(stream.grid)
-
-    def side(strip: Box) -> Mask:
-        index = strips.index(strip)
-        own = np.append(is_train[firsts[index] : firsts[index + 1]], False)
-        return own[StripPatches.of(stream.with_row_above(strip)).image()][-strip.height :]
-
-    return side
+    return stream.painted(patches, is_train[patches.of_pieces], unlabelled=False)
 
 
 def _draw(stream: LabelStream, side: TrainingSide, count: int, seed: int) -> Indices:
@@ -196,21 +188,19 @@ def _buffered(
     """Test pixels lie outside `side`, and beyond the buffer of those that `is_train`."""
     grid = stream.grid
 
-    def packed_training(strip: Box) -> NDArray[np.uint8]:
-        return np.packbits(is_train(strip) & (stream.places(strip) >= 0), axis=1)
+    training = PackedMask(grid.shape)
 
-    bits = np.vstack(list(on_strips(packed_training, grid)))
+    def mark(strip: Box) -> None:
+        training.put(strip, is_train(strip) & (stream.places(strip) >= 0))
 
-    def training(rows: Box) -> Mask:
-        packed = bits[rows.row : rows.row + rows.height]
-        return np.unpackbits(packed, axis=1, count=grid.width).view(bool)
+    list(on_strips(mark, grid))
 
     def testing(strip: Box) -> Mask:
         around = strip.grown(buffer, grid.shape)
-        is_test = ~dilated(training(around), buffer)[strip.within(around)]
+        is_test = ~dilated(training.get(around), buffer)[strip.within(around)]
         return is_test if side is is_train else is_test & ~side(strip)
 
-    return training, testing
+    return training.get, testing
 
 
 def write_sides(
@@ -245,12 +235,10 @@ def sampled_sides(split: StreamSplit) -> SplitSides:
     testing = stream.within(split.is_test)
     counts = _told(SplitCounts(stream.sample.legend, training.counts, testing.counts))
     train, test = sample_of(training), testing.sample
-    shared = test.positions[:0]
-    if split.method != "regions":  # where a patch is a whole class, it is no field to share
-        positions = union([train.positions, test.positions])
-        patches = stream.patches(positions).at_positions
-        is_train = np.isin(positions, train.positions)
-        shared = positions[np.isin(patches, np.intersect1d(patches[is_train], patches[~is_train]))]
+    positions = union([train.positions, test.positions])
+    patches = stream.patches(positions).at_positions
+    is_train = np.isin(positions, train.positions)
+    shared = positions[in_shared_patches(patches, is_train, ~is_train, split.method)]
     return SplitSides(train, test, shared, split.description, counts, testing.step)
 
 
