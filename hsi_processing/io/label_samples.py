@@ -1,11 +1,12 @@
 """Labels to learn from. Of very many, a sample that still knows their patches and their extent."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..core.arrays import Indices
+from ..core.arrays import Indices, Mask
 from ..core.block import Box
 from ..core.errors import HsiError
 from ..core.limits import MAX_TRAINING_PIXELS
@@ -49,11 +50,20 @@ def on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
 def sample_of(stream: LabelStream) -> Labels:
     chances = stratum_quotas(stream.counts, SAMPLE_SIZE) / np.maximum(stream.counts, 1)
 
+    def draw(positions: Indices, classes: Indices) -> Mask:
+        return random_keys(positions, seed=0) < chances[classes]
+
+    return drawn_from(stream, draw)
+
+
+def drawn_from(stream: LabelStream, draw: Callable[[Indices, Indices], Mask]) -> Labels:
+    """Those that `draw` picks, from the ascending positions and the classes in each strip."""
+
     def of_strip(strip: Box) -> tuple[Indices, PixelSet]:
         places = stream.places(strip)
         classes = places[places >= 0]
         positions = np.flatnonzero(places >= 0) + strip.row * strip.width
-        is_drawn = random_keys(positions, seed=0) < chances[classes]
+        is_drawn = draw(positions, classes)
         return np.array([positions[is_drawn], classes[is_drawn]]), PixelSet.of(positions)
 
     drawn, labelled = zip(*on_strips(of_strip, stream.grid), strict=True)

@@ -113,12 +113,7 @@ def read_reference(
     if has_design and use_design:
         return _read_sample(source, table, classified, grid)
     n_blank = table["_feature"].nunique() - classified.table["_feature"].nunique()
-    stream, n_contested = stream_of_features(classified, grid)
-    if stream:
-        warn_of_contested(n_contested)
-        labels = source.finished(stream.sample)
-    else:
-        labels, n_contested = source.from_classified(classified, grid)
+    labels, stream, n_contested = labels_of_features(source, classified, grid)
     shapes = classified.table["_shape"].to_numpy()
     points = shapely.get_coordinates(shapes[shapely.get_dimensions(shapes) == 0])[:, ::-1]
     other_names = _other_names(classified.table, classified.classes)
@@ -130,8 +125,21 @@ def read_reference(
         other_names=other_names,
         points=points,
         has_design=has_design,
-        stream=stream and replace(stream, sample=labels),
+        stream=stream,
     )
+
+
+def labels_of_features(
+    source: LabelSource, classified: Classified, grid: Grid
+) -> tuple[Labels, LabelStream | None, int]:
+    """With a stream if they are a sample, and the number of pixels that classes contest."""
+    stream, n_contested = stream_of_features(classified, grid)
+    if not stream:
+        labels, n_contested = source.from_classified(classified, grid)
+        return labels, None, n_contested
+    warn_of_contested(n_contested)
+    labels = source.finished(stream.sample)
+    return labels, replace(stream, sample=labels), n_contested
 
 
 def _read_sample(source: LabelSource, table: Any, answered: Classified, grid: Grid) -> Reference:

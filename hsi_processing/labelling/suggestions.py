@@ -36,15 +36,19 @@ def candidates_among(positions: Indices, labelled: Indices, scene_width: int) ->
     return positions[gaps > CLEARANCE]
 
 
-def evenness(scene: Scene, bases: Bases, positions: Indices) -> Vector:
-    """From 0 to 1: the share of these places whose surroundings vary more than each one's."""
-    height, width = scene.shape
-    steps = np.arange(-RADIUS, RADIUS + 1)
+def squares_around(positions: Indices, radius: int, shape: tuple[int, int]) -> Indices:
+    """A row of positions for each of these, with −1 outside a scene of that shape."""
+    height, width = shape
+    steps = np.arange(-radius, radius + 1)
     rows, columns = np.divmod(positions[:, None, None], width)
     rows, columns = rows + steps[:, None], columns + steps
     is_inside = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
-    windows = np.where(is_inside, rows * width + columns, -1).reshape(len(positions), -1)
+    return np.where(is_inside, rows * width + columns, -1).reshape(len(positions), -1)
 
+
+def evenness(scene: Scene, bases: Bases, positions: Indices) -> Vector:
+    """From 0 to 1: the share of these places whose surroundings vary more than each one's."""
+    windows = squares_around(positions, RADIUS, scene.shape)
     sample = scene.through(bases.guide_projection()).at(union([windows[windows >= 0]]))
     found = np.minimum(np.searchsorted(sample.positions, windows), len(sample.positions) - 1)
     is_valid = sample.positions[found] == windows

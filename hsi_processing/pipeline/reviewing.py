@@ -46,7 +46,9 @@ def review_layer(source: Input, layer: LabelLayer, count: int, seed: int) -> Rev
             raise HsiError(
                 "Every label lies on nodata or outside MASK: label pixels that have data."
             )
-        n_pixels = np.bincount(members.patches, minlength=len(layer.frame))
+        n_pixels = layer.n_pixels
+        if n_pixels is None:
+            n_pixels = np.bincount(members.patches, minlength=len(layer.frame))
         members = members.thinned(seed)
         keep = np.searchsorted(labels.positions, union([members.pixels]))
         if len(members.pixels) < n_pixels.sum():

@@ -101,7 +101,7 @@ def review_labels(
     [1, 2, 3]
     """
     source = open_input(input, mask, bands)
-    layer = read_label_layer(LabelSource(labels, **label_options), source.cube.grid)
+    layer = read_label_layer(LabelSource(labels, **label_options), source.cube, seed)
     reviewed = review_layer(source, layer, count if suggestions else 0, seed)
     summary = ReviewSummary.of(reviewed.examples, reviewed.review, reviewed.findings)
     headline = summary.headline(source.cube.title)

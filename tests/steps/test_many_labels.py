@@ -6,6 +6,7 @@ import geopandas
 import numpy as np
 import pytest
 from affine import Affine
+from geopandas.testing import assert_geodataframe_equal
 from hypothesis import given
 from hypothesis import strategies as st
 from rasters import UTM, box, parcels, read, write
@@ -17,7 +18,8 @@ from hsi_processing.core import pixel_set
 from hsi_processing.core.arrays import dilated
 from hsi_processing.core.pixel_set import PixelSet
 from hsi_processing.io import label_samples, label_stream
-from hsi_processing.pipeline import inputs
+from hsi_processing.pipeline import inputs, label_thinning
+from hsi_processing.reports import thumbnail
 from hsi_processing.steps import compare_classifiers
 
 IMAGE, TRUTH = parcels(size=240)
@@ -211,3 +213,25 @@ def test_classifiers_are_compared_on_a_sample(monkeypatch, method, is_shared):
     assert compared.accuracies["classify"] == pytest.approx(on_all, abs=0.01)
     assert "a sample of" in compared.headline
     assert ("share a patch" in compared.headline) == is_shared
+
+
+@pytest.mark.parametrize("kind", ["fields", "polygons"])
+def test_a_review_finds_what_it_would_from_all_labels(monkeypatch, kind):
+    image = IMAGE.copy()
+    image[:20, :40] = np.nan
+    if kind == "fields":
+        labels = write("labels.tif", np.where(np.arange(240) < 180, fields(), 0).astype(np.uint8))
+    else:
+        labels = polygons()[:192].astype({"id": "Int32"})
+        labels.loc[40, "id"] = None
+        labels.loc[50, "id"] = labels.loc[50, "id"] % 4 + 1
+    monkeypatch.setattr("hsi_processing.io.cube.SAMPLE_SIZE", 100)
+    held = hsi.review_labels(write("cube.tif", image), labels, count=0)
+    stream(monkeypatch)
+    monkeypatch.setattr(label_thinning, "DRAWN_PIXELS", 1000)
+    monkeypatch.setattr(thumbnail, "MAX_SIDE", 30)
+    streamed = hsi.review_labels("cube.tif", labels, True, True, count=3, report="review.html")
+    assert_geodataframe_equal(streamed.review, held.review)
+    assert streamed.headline == held.headline
+    assert len(streamed.suggestions) == 3
+    assert not streamed.suggestions.intersects(held.review.union_all()).any()
