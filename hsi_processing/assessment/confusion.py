@@ -15,9 +15,9 @@ def ratio(numerator: Any, denominator: Any) -> Any:
         return np.divide(numerator, denominator)
 
 
-def cross_table(rows: Indices, columns: Indices, shape: tuple[int, int]) -> Indices:
+def cross_table(rows: NDArray[Any], columns: NDArray[Any], shape: tuple[int, int]) -> Indices:
     """Counts how often each pair of a row and a column occurs, in a table of that shape."""
-    cells = rows * shape[1] + columns
+    cells = np.multiply(rows, shape[1], dtype=np.int64) + columns
     return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
 
 
@@ -28,7 +28,7 @@ class Confusion:
     matrix: NDArray[Any]  # map classes in rows, reference classes in columns
 
     @staticmethod
-    def of(mapped: Indices, reference: Indices, n_classes: int) -> "Confusion":
+    def of(mapped: NDArray[Any], reference: NDArray[Any], n_classes: int) -> "Confusion":
         return Confusion(cross_table(mapped, reference, (n_classes, n_classes)))
 
     @property

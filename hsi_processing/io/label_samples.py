@@ -16,7 +16,7 @@ from ..core.sampling import random_keys, stratum_quotas
 from ..core.scene import Scene
 from ..core.targets import Labels, Whole
 from .grid import Grid
-from .label_stream import LabelStream, on_strips
+from .label_stream import LabelStream, Places, on_strips
 from .labels import NO_DATA, LabelSource
 from .reference import read_reference
 
@@ -50,13 +50,13 @@ def on_valid_pixels(stream: LabelStream, scene: Scene) -> LabelStream:
 def sample_of(stream: LabelStream) -> Labels:
     chances = stratum_quotas(stream.counts, SAMPLE_SIZE) / np.maximum(stream.counts, 1)
 
-    def draw(positions: Indices, classes: Indices) -> Mask:
+    def draw(positions: Indices, classes: Places) -> Mask:
         return random_keys(positions, seed=0) < chances[classes]
 
     return drawn_from(stream, draw)
 
 
-def drawn_from(stream: LabelStream, draw: Callable[[Indices, Indices], Mask]) -> Labels:
+def drawn_from(stream: LabelStream, draw: Callable[[Indices, Places], Mask]) -> Labels:
     """Those that `draw` picks, from the ascending positions and the classes in each strip."""
 
     def of_strip(strip: Box) -> tuple[Indices, PixelSet]:

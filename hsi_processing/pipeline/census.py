@@ -46,7 +46,7 @@ def take_census(
         right = np.array([(one == reference) & scored for one in maps])
         counted = Census(
             [
-                _matrix(one, reference, scored, len(matching.legend))
+                Confusion.of(one[scored], reference[scored], len(matching.legend)).matrix
                 for one, matching in zip(maps, matchings, strict=True)
             ],
             n_unmapped=int(np.count_nonzero(is_labelled & ~on_data)),
@@ -88,7 +88,3 @@ def _trained(examined: Examined, strip: Box, among: Mask) -> Mask:
         positions = np.flatnonzero(among) + strip.row * strip.width
         trained[among] = np.any([one.covers(positions) for one in examined.sources], axis=0)
     return trained
-
-
-def _matrix(mapped: Places, reference: Places, scored: Mask, n_classes: int) -> Indices:
-    return Confusion.of(mapped[scored].astype(np.int64), reference[scored], n_classes).matrix

@@ -16,7 +16,7 @@ from ..io.class_map import strips
 from ..io.cube import Cube
 from ..io.grid import Grid
 from ..io.label_samples import drawn_from
-from ..io.label_stream import LabelStream, on_strips
+from ..io.label_stream import LabelStream, Places, on_strips
 from ..io.labels import LabelSource, class_field
 from ..io.reference import Reference, labels_of_features, read_reference
 from ..io.vector_files import is_vector, read_features
@@ -120,7 +120,7 @@ def _from_features(source: LabelSource, cube: Cube, seed: int) -> LabelLayer:
 def _labels_at(stream: LabelStream, pairs: Pairs) -> Labels:
     kept = union([pairs.positions])
 
-    def is_kept(positions: Indices, _: Indices) -> Mask:
+    def is_kept(positions: Indices, _: Places) -> Mask:
         return np.append(kept, -1)[np.searchsorted(kept, positions)] == positions
 
     return drawn_from(stream, is_kept)

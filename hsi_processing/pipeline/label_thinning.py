@@ -57,7 +57,8 @@ def thinned_pairs(
         return np.bincount(pairs.rows[is_usable], minlength=n_rows)
 
     n_pixels = sum(on_strips(count, grid), start=np.zeros(n_rows, np.int64))
-    quota = max(DRAWN_PIXELS / max(np.count_nonzero(n_pixels), 1), MIN_DRAWN)
+    n_used_rows = int(np.count_nonzero(n_pixels)) or 1
+    quota = max(DRAWN_PIXELS / n_used_rows, MIN_DRAWN)
     chances = quota / np.maximum(n_pixels, 1)
     around = union([squares_around(cube.sample.positions, CLEARANCE, grid.shape).ravel()])
     step = Thumbnail(grid.shape).step
