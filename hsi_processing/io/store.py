@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..core.arrays import transposed
 from ..core.block import Box
 from ..core.executor import on_threads
 from ..core.runtime import current, memory_budget, settings
@@ -21,6 +20,8 @@ from .reader import Reader
 PLAIN_SHARE = 0.1
 COMPRESSED_SHARE = 0.3
 HUGE_BLOCK_SHARE = 0.08  # of the budget, for all bands of one of a file's blocks
+PIECE_WIDTH = 256  # pixels; a square is then read without the whole rows that it lies in
+SMALL_PIECE_BYTES = 2**23  # reading all of it takes no longer than a call for each band
 DECODING_COPIES = 2.5  # of such a block that a thread holds: as stored, decoded, and in part cached
 
 
@@ -39,7 +40,7 @@ class MemoryStore:
 
 
 class ScratchStore:
-    """The cube in a scratch file: box after box as they were put, and each band after band."""
+    """The cube in a scratch file: piece after piece, and each of those band after band."""
 
     def __init__(self, reader: Reader) -> None:
         self._file = ScratchFile()
@@ -47,10 +48,13 @@ class ScratchStore:
         self._first_bytes: dict[Box, int] = {}
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
-        self._file.write(self._place_for(box), transposed(image.reshape(-1, image.shape[2])))
+        for inner in cut_into(box.shape, (box.height, PIECE_WIDTH)):
+            piece = inner._replace(row=box.row, column=box.column + inner.column)
+            planes = image[piece.within(box)].transpose(2, 0, 1)
+            self._file.write(self._place_for(piece), np.ascontiguousarray(planes))
 
     def put_bands(self, box: Box, planes: Iterable[NDArray[Any]]) -> None:
-        """Likewise, without holding more than a band."""
+        """As one piece, without holding more than a band."""
         first_byte = self._place_for(box)
         for band, plane in enumerate(planes):
             self._file.write(first_byte + band * plane.nbytes, plane)
@@ -76,6 +80,9 @@ class ScratchStore:
 
     def _copy(self, stored: Box, part: Box, into: NDArray[Any]) -> None:
         rows, columns = part.within(stored)
+        if _size(self._reader, stored.shape) <= SMALL_PIECE_BYTES:
+            into[:] = self.get(stored)[rows, columns].transpose(2, 0, 1)
+            return
         lines = np.empty((part.height, stored.width), into.dtype)
         for band, plane in enumerate(into):
             n_rows_before = band * stored.height + rows.start

@@ -3,11 +3,11 @@ import pytest
 
 import hsi_processing as hsi
 from hsi_processing.core.block import Box
+from hsi_processing.io import store
 from hsi_processing.io.cube import Cube
-from hsi_processing.io.store import ScratchStore
 from tests.rasters import write
 
-SHAPE = (150, 270)
+SHAPE = (100, 540)
 LAYOUTS = {
     "rows": {},
     "one strip": {"blockysize": SHAPE[0]},
@@ -16,16 +16,18 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.parametrize("small", [0, store.SMALL_PIECE_BYTES])
 @pytest.mark.parametrize("interleave", ["band", "pixel"])
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_any_box_of_a_compressed_cube_comes_back_from_its_scratch_file(layout, interleave):
+def test_any_box_of_a_compressed_cube_comes_back(layout, interleave, small, monkeypatch):
+    monkeypatch.setattr(store, "SMALL_PIECE_BYTES", small)
     generator = np.random.default_rng(0)
     image = generator.integers(1, 9000, (*SHAPE, 12), np.int16)
     path = write("cube.tif", image, compress="deflate", interleave=interleave, **LAYOUTS[layout])
     with hsi.settings(memory_mb=2, threads=2):
         cube = Cube(path).choose("2-12")
         planned = cube.plan(halo=0, n_features=11)
-    assert isinstance(cube._store, ScratchStore)
+    assert isinstance(cube._store, store.ScratchStore)
     corners = generator.integers(0, SHAPE, (30, 2))
     drawn = [Box(*corner, *generator.integers(1, SHAPE - corner + 1)) for corner in corners]
     for box in planned + drawn:
