@@ -72,9 +72,10 @@ class Uncertainty(Transform):
     def place(self, pixels: Pixels) -> Pixels:
         standardized = (pixels - self.mean) / self.std
         components = standardized @ self.axes
-        left = np.einsum("ij,ij->i", standardized, standardized)
-        left -= np.einsum("ij,ij->i", components, components)
-        return np.column_stack([components, np.sqrt(np.maximum(left, 0))]) * self.weights
+        # Not from the difference of two lengths, which is mostly rounding where little is left.
+        left = standardized - components @ self.axes.T
+        lengths = np.sqrt(np.einsum("ij,ij->i", left, left))
+        return np.column_stack([components, lengths]) * self.weights
 
     @cached_property
     def _landmark_sets(self) -> list[tuple[Pixels, Indices]]:
@@ -83,9 +84,10 @@ class Uncertainty(Transform):
 
     def transform(self, pixels: Pixels) -> Pixels:
         places = self.place(pixels)
+        used = slice(pixels.shape[1])  # as many components as bands leave nothing but rounding
         distances = np.zeros((len(pixels), self.n_outputs), np.float32)
         for landmarks, columns in self._landmark_sets:
-            distances[:, columns] = _to_nearest(places, landmarks)[:, None]
+            distances[:, columns] = _to_nearest(places[:, used], landmarks[:, used])[:, None]
         return self.factors * (self.offsets + distances)
 
 
