@@ -15,6 +15,13 @@ LAYOUTS: dict[str, dict[str, Any]] = {
     "band": {"interleave": "band"},
     "pixel": {"interleave": "pixel"},
     "tiled": {"tiled": True, "compress": "deflate", "zlevel": 1, "predictor": 2},
+    "large tiles": {
+        "tiled": True,
+        "blockxsize": 512,
+        "blockysize": 512,
+        "compress": "deflate",
+        "zlevel": 1,
+    },
     "bil": {"driver": "ENVI", "interleave": "bil"},
     "float": {"interleave": "band", "dtype": "float32"},
 }
