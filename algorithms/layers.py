@@ -17,9 +17,22 @@ SOURCE = core.QgsProcessing.SourceType
 WKT = core.QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED
 
 
+class _RasterDefinition(core.QgsProcessingParameterRasterLayer):
+    """Takes a file unopened. QGIS would decode a cube for its statistics, and save those."""
+
+    def clone(self) -> Any:
+        copy = _RasterDefinition(self.name(), self.description())
+        copy.fromVariantMap(self.toVariantMap())
+        return copy
+
+    def checkValueIsAcceptable(self, value: Any, context: Any = None) -> bool:
+        is_file = isinstance(value, str) and bool(value) and _is_file(value)
+        return is_file or bool(super().checkValueIsAcceptable(value, context))
+
+
 class Raster(Parameter):
     def create(self) -> Any:
-        return core.QgsProcessingParameterRasterLayer(self.name, self.label)
+        return _RasterDefinition(self.name, self.label)
 
     def accepts(self, definition: Any, value: Any, context: Any) -> bool:
         # The engine opens more than QGIS (an ENVI header), and says better why it cannot.

@@ -253,3 +253,9 @@ def test_a_killed_process_leaves_the_earlier_file_and_no_engine(qgis_process, sa
     assert victim == "qgis" or "stopped unexpectedly" in said
     assert list(Path().iterdir()) == [Path("m.hsimodel")]
     assert Path("m.hsimodel").read_text() == "earlier"
+
+
+def test_qgis_does_not_open_a_cube_for_statistics(qgis_process, sample, tmp_path):
+    (tmp_path / "own.tif").write_bytes(sample[0].read_bytes())
+    qgis_process.run("hsi:pca", INPUT=tmp_path / "own.tif", OUTPUT="pca.tif")
+    assert [path.name for path in tmp_path.glob("own.*")] == ["own.tif"]
