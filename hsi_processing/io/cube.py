@@ -127,7 +127,7 @@ class Cube(BlockSource):
         self.used = tuple(bands)
         self.n_features = len(bands)
         vars(self).pop("sample", None)  # it is cached
-        self._store = self.extremes = None
+        self.extremes = None
         self.known = {}
         self._kept: dict[str, KeptFeatures | None] = {}  # the latest, by its stages' fingerprint
         self._occupied = self._tiles
@@ -141,6 +141,8 @@ class Cube(BlockSource):
         with open_raster(view.source if view else self.name) as dataset:
             self.reader = Reader(dataset, numbers)
             self._validity = CubeValidity(dataset, self.header, self.reader, len(bands), self._mask)
+        store = self._store
+        self._store = store.narrowed(self.reader) if isinstance(store, ScratchStore) else None
         for _ in range(MAX_SURVEYS):  # one, unless it finds something that changes the rules
             self.survey = self._survey_once()
             if not self.survey.teach(self._validity):

@@ -46,6 +46,16 @@ class ScratchStore:
         self._file = ScratchFile()
         self._reader = reader
         self._first_bytes: dict[Box, int] = {}
+        self._served: list[int] | slice = slice(None)  # of the bands
+
+    def narrowed(self, reader: Reader) -> "ScratchStore | None":
+        """For a reader of fewer bands, if it has them all, so that none is decoded again."""
+        own = self._reader
+        is_same_source = (reader.handles.name, reader.dtype) == (own.handles.name, own.dtype)
+        if not (is_same_source and set(reader.band_numbers) <= set(own.band_numbers)):
+            return None
+        self._served = [own.band_numbers.index(number) for number in reader.band_numbers]
+        return self
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
         for inner in cut_into(box.shape, (box.height, PIECE_WIDTH)):
@@ -69,6 +79,9 @@ class ScratchStore:
         return Boxes(self._first_bytes)
 
     def get(self, box: Box) -> NDArray[Any]:
+        return self._planes(box)[self._served].transpose(1, 2, 0)
+
+    def _planes(self, box: Box) -> NDArray[Any]:
         planes = np.empty((self._reader.n_bands, *box.shape), self._reader.dtype)
         if box in self._first_bytes:
             self._file.read(self._first_bytes[box], into=planes)
@@ -76,12 +89,12 @@ class ScratchStore:
             for stored in self._boxes.overlapping(box):
                 part = stored.shared_with(box)
                 self._copy(stored, part, into=planes[(slice(None), *part.within(box))])
-        return planes.transpose(1, 2, 0)
+        return planes
 
     def _copy(self, stored: Box, part: Box, into: NDArray[Any]) -> None:
         rows, columns = part.within(stored)
         if _size(self._reader, stored.shape) <= SMALL_PIECE_BYTES:
-            into[:] = self.get(stored)[rows, columns].transpose(2, 0, 1)
+            into[:] = self._planes(stored)[:, rows, columns]
             return
         lines = np.empty((part.height, stored.width), into.dtype)
         for band, plane in enumerate(into):

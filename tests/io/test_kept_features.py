@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from rasters import write
 
 import hsi_processing as hsi
 from hsi_processing.core.scene import Scene
 from hsi_processing.features.projection import Projection
 from hsi_processing.features.smoothing import Smoothing
 from hsi_processing.io.cube import Cube
-from tests.rasters import write
 
 SIDE, BANDS, COMPONENTS = 260, 6, 3
 

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from rasters import write
 
 import hsi_processing as hsi
 from hsi_processing.core.block import Box
 from hsi_processing.io import store
 from hsi_processing.io.cube import Cube
-from tests.rasters import write
+from hsi_processing.io.reader import Reader
 
 SHAPE = (100, 540)
 LAYOUTS = {
@@ -33,3 +34,15 @@ def test_any_box_of_a_compressed_cube_comes_back(layout, interleave, small, monk
     for box in planned + drawn:
         expected = image[box.within(Box(0, 0, *SHAPE))][:, :, 1:]
         np.testing.assert_array_equal(cube.read(box).stored, expected.reshape(-1, 11))
+
+
+def test_a_cube_with_an_empty_band_is_still_decoded_once(monkeypatch):
+    image = np.random.default_rng(0).integers(1, 9000, (*SHAPE, 12), np.int16)
+    image[:, :, 4] = -1
+    boxes, read = [], Reader.read
+    monkeypatch.setattr(Reader, "read", lambda reader, box: boxes.append(box) or read(reader, box))
+    with hsi.settings(memory_mb=2, threads=2):
+        cube = Cube(write("cube.tif", image, compress="deflate", nodata=-1)).choose(None)
+    expected = np.delete(image, 4, axis=2).reshape(-1, 11)
+    np.testing.assert_array_equal(cube.read(Box(0, 0, *SHAPE)).stored, expected)
+    assert sum(box.height * box.width for box in boxes) == len(expected)

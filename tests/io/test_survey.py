@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from rasters import quadrants, write
 
 import hsi_processing as hsi
 from hsi_processing.core.scene import Scene
 from hsi_processing.io.cube import Cube
 from hsi_processing.numerics.moments import Moments
-from tests.rasters import quadrants, write
 
 DAMAGE = {
     "none": (np.s_[:0], 0),
