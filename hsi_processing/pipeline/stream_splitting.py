@@ -235,10 +235,12 @@ def sampled_sides(split: StreamSplit) -> SplitSides:
     testing = stream.within(split.is_test)
     counts = _told(SplitCounts(stream.sample.legend, training.counts, testing.counts))
     train, test = sample_of(training), testing.sample
-    positions = union([train.positions, test.positions])
-    patches = stream.patches(positions).at_positions
-    is_train = np.isin(positions, train.positions)
-    shared = positions[in_shared_patches(patches, is_train, ~is_train, split.method)]
+    shared = test.positions[:0]
+    if split.method != "regions":  # they share no patch, and finding patches takes a pass
+        positions = union([train.positions, test.positions])
+        patches = stream.patches(positions).at_positions
+        is_train = np.isin(positions, train.positions)
+        shared = positions[in_shared_patches(patches, is_train, ~is_train, split.method)]
     return SplitSides(train, test, shared, split.description, counts, testing.step)
 
 
