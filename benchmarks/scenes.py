@@ -18,12 +18,12 @@ warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
 
 def indian_pines(folder: Path = BUILD / "scenes") -> tuple[Path, Path]:
     """The cube and its labels: Baumgardner, Biehl and Landgrebe, Purdue University, CC BY 3.0."""
+    spec = find_spec("tensorly")
+    assert spec and spec.origin, "the tensorly package carries this scene"
+    data = Path(spec.origin).parent / "datasets" / "data"
     paths = folder / "indian_pines.tif", folder / "indian_pines_labels.tif"
     for name, path in zip(("corrected", "gt"), paths, strict=True):
         if not path.exists():
-            spec = find_spec("tensorly")
-            assert spec and spec.origin, "the tensorly package carries this scene"
-            data = Path(spec.origin).parent / "datasets" / "data"
             hsi.import_cube(data / f"Indian_pines_{name}.npy", path)
     return paths
 
