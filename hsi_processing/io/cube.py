@@ -141,8 +141,7 @@ class Cube(BlockSource):
         with open_raster(view.source if view else self.name) as dataset:
             self.reader = Reader(dataset, numbers)
             self._validity = CubeValidity(dataset, self.header, self.reader, len(bands), self._mask)
-        store = self._store
-        self._store = store.narrowed(self.reader) if isinstance(store, ScratchStore) else None
+        self._store = self._store.narrowed(self.reader) if self._store else None
         for _ in range(MAX_SURVEYS):  # one, unless it finds something that changes the rules
             self.survey = self._survey_once()
             if not self.survey.teach(self._validity):

@@ -1,5 +1,6 @@
 """Keeps a decoded cube between passes, so that it is decoded only once."""
 
+import copy
 import math
 from collections.abc import Iterable
 from functools import cached_property
@@ -29,8 +30,19 @@ class MemoryStore:
     """The whole cube in one array. Images go in and out as height × width × n_bands."""
 
     def __init__(self, reader: Reader, shape: tuple[int, int]) -> None:
+        self._reader = reader
         self._whole = reader.allocate(*shape, reader.n_bands)
         self._box = Box(0, 0, *shape)
+
+    def narrowed(self, reader: Reader) -> "MemoryStore | None":
+        """For a reader of fewer bands, if it has them all, so that none is decoded again."""
+        bands = _bands_among(reader, self._reader)
+        if bands is None:
+            return None
+        narrow = MemoryStore(reader, self._box.shape)
+        for row, into in zip(self._whole, narrow._whole, strict=True):  # spares a third copy
+            into[:] = row[:, bands]
+        return narrow
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
         self._whole[box.within(self._box)] = image
@@ -49,13 +61,13 @@ class ScratchStore:
         self._served: list[int] | slice = slice(None)  # of the bands
 
     def narrowed(self, reader: Reader) -> "ScratchStore | None":
-        """For a reader of fewer bands, if it has them all, so that none is decoded again."""
-        own = self._reader
-        is_same_source = (reader.handles.name, reader.dtype) == (own.handles.name, own.dtype)
-        if not (is_same_source and set(reader.band_numbers) <= set(own.band_numbers)):
+        """As `MemoryStore.narrowed`. The two share their file."""
+        bands = _bands_among(reader, self._reader)
+        if bands is None:
             return None
-        self._served = [own.band_numbers.index(number) for number in reader.band_numbers]
-        return self
+        narrow = copy.copy(self)
+        narrow._served = bands
+        return narrow
 
     def put(self, box: Box, image: NDArray[Any]) -> None:
         for inner in cut_into(box.shape, (box.height, PIECE_WIDTH)):
@@ -120,6 +132,14 @@ def unpacked_store(reader: Reader, shape: tuple[int, int]) -> ScratchStore | Non
     with settings(threads=min(current().threads, n_affordable), on_progress=None):
         list(on_threads(lambda block: store.put_bands(block, reader.band_by_band(block)), blocks))
     return store
+
+
+def _bands_among(wanted: Reader, kept: Reader) -> list[int] | None:
+    """Where one reader's bands are among another's, or None unless all are."""
+    is_same_source = (wanted.handles.name, wanted.dtype) == (kept.handles.name, kept.dtype)
+    if not (is_same_source and set(wanted.band_numbers) <= set(kept.band_numbers)):
+        return None
+    return [kept.band_numbers.index(number) for number in wanted.band_numbers]
 
 
 def _size(reader: Reader, shape: tuple[int, int]) -> int:

@@ -36,13 +36,18 @@ def test_any_box_of_a_compressed_cube_comes_back(layout, interleave, small, monk
         np.testing.assert_array_equal(cube.read(box).stored, expected.reshape(-1, 11))
 
 
-def test_a_cube_with_an_empty_band_is_still_decoded_once(monkeypatch):
+@pytest.mark.parametrize(
+    ("memory_mb", "options"),
+    [(2, {"compress": "deflate"}), (100, {"compress": "deflate"}), (100, {"interleave": "pixel"})],
+)
+def test_a_kept_cube_is_not_read_again_when_bands_are_dropped(memory_mb, options, monkeypatch):
     image = np.random.default_rng(0).integers(1, 9000, (*SHAPE, 12), np.int16)
     image[:, :, 4] = -1
+    image[:40, :, 7] = -1
     boxes, read = [], Reader.read
     monkeypatch.setattr(Reader, "read", lambda reader, box: boxes.append(box) or read(reader, box))
-    with hsi.settings(memory_mb=2, threads=2):
-        cube = Cube(write("cube.tif", image, compress="deflate", nodata=-1)).choose(None)
-    expected = np.delete(image, 4, axis=2).reshape(-1, 11)
+    with hsi.settings(memory_mb=memory_mb, threads=2):
+        cube = Cube(write("cube.tif", image, nodata=-1, **options)).choose(None)
+    expected = np.delete(image, [4, 7], axis=2).reshape(-1, 10)
     np.testing.assert_array_equal(cube.read(Box(0, 0, *SHAPE)).stored, expected)
     assert sum(box.height * box.width for box in boxes) == len(expected)
