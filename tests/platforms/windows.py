@@ -39,7 +39,7 @@ def set_up():
     assert "torch could not be installed" in feedback.warnings[0]
     assert not (Path(sys.prefix) / "Lib/site-packages/numba").exists()
     options = "--quiet", "--no-index", "--find-links", WORK / "wheels"
-    run_python(python, "-m", "pip", "install", *options, "pytest", "hypothesis")
+    run_python(python, "-m", "pip", "install", *options, "pytest")
 
 
 def run_python(*command):
