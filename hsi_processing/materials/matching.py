@@ -1,9 +1,12 @@
 """Each pixel's best material. Every method is an angle, each in a space of its own."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..core.arrays import Indices, Pixels, Vector
 from ..core.library import Library
@@ -18,6 +21,7 @@ FENCE = 6  # median absolute deviations of the best angles: four standard deviat
 MIN_REACH = 0.5  # of that way's end; where most pixels are pure, mixed ones are still no outliers
 FALSE_ALARMS = 0.001  # of ACE, among pixels of Gaussian background
 MIN_VARIANCE = 1e-9  # of the largest; an axis with less is only rounding
+SMALL_ANGLE = 0.01  # radians; float32 cosines blur this by half a percent, and a tenth of it wholly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +66,12 @@ class Matcher(Classifier):
 
     @cached_property
     def _references(self) -> Pixels:
-        return unit_vectors(self.vectors(self.spectra))
+        return unit_vectors(self.vectors(self.spectra).astype(np.float64))
 
     def cosines(self, pixels: Pixels) -> Pixels:
-        """Spectra × pixels."""
+        """Spectra × pixels, in the pixels' precision."""
         vectors = self.vectors(pixels)
-        cosines = self._references @ vectors.T
+        cosines = self._references.astype(vectors.dtype) @ vectors.T
         cosines /= _lengths(vectors)
         return cosines
 
@@ -89,15 +93,26 @@ class Matcher(Classifier):
         best = self._best_of_each_class(cosines).clip(-1, 1).T
         return np.arccos(best) if self.method == "angle" else best
 
+    def _judge(self, pixels: Pixels, *judges: Callable[[Pixels], Any]) -> list[NDArray[Any]]:
+        """What each makes of the cosines, which for small angles are taken in double precision."""
+        cosines = self.cosines(pixels)
+        results = [judge(cosines) for judge in judges]
+        if self.method == "angle":
+            close = np.flatnonzero(cosines.max(axis=0) > np.cos(SMALL_ANGLE))
+            precise = self.cosines(pixels[close].astype(np.float64))
+            for result, judge in zip(results, judges, strict=True):
+                result[close] = judge(precise)
+        return results
+
     def predict(self, pixels: Pixels) -> Indices:
-        return self._choose(self.cosines(pixels))
+        return self._judge(pixels, self._choose)[0]
 
     def probabilities(self, pixels: Pixels) -> Pixels:
-        return self._scores(self.cosines(pixels))
+        return self._judge(pixels, self._scores)[0]
 
     def rate(self, pixels: Pixels) -> tuple[Indices, Pixels]:
-        cosines = self.cosines(pixels)
-        return self._choose(cosines), self._scores(cosines)
+        classes, scores = self._judge(pixels, self._choose, self._scores)
+        return classes, scores
 
 
 def _lengths(vectors: Pixels) -> Pixels:

@@ -6,7 +6,7 @@ import spectral
 from hypothesis import given
 from hypothesis import strategies as st
 from libraries import FRACTIONS, IMAGE, NAMES, SPECTRA, WAVELENGTHS, cube, table
-from rasters import write
+from rasters import read, write
 from scipy.optimize import nnls
 from scipy.signal import savgol_filter
 
@@ -23,6 +23,20 @@ def scores(method):
 
 def test_angles():
     np.testing.assert_allclose(scores("angle"), spectral.spectral_angles(EXACT, SPECTRA), atol=1e-4)
+
+
+def test_a_tight_threshold_tells_exact_matches_from_near_ones():
+    generator = np.random.default_rng(0)
+    classes = generator.integers(len(SPECTRA), size=(20, 20))
+    image = SPECTRA[classes] * generator.uniform(0.5, 1.5, (20, 20, 1))
+    image[10:] *= generator.normal(1, 5e-4, image[10:].shape)
+    path = write("near.tif", np.float32(image), WAVELENGTHS)
+    for wants_scores in (None, True):
+        result = hsi.match(path, table(), "map.tif", threshold=1e-4, scores=wants_scores)
+        np.testing.assert_array_equal(read("map.tif")[:10], classes[:10] + 1)
+        assert result.matched == 0.5
+    expected = spectral.spectral_angles(image, SPECTRA).min(axis=2)
+    np.testing.assert_allclose(np.asarray(result.scores).min(axis=2), expected, atol=1e-6)
 
 
 def test_ace():
