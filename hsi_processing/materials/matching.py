@@ -21,7 +21,7 @@ FENCE = 6  # median absolute deviations of the best angles: four standard deviat
 MIN_REACH = 0.5  # of that way's end; where most pixels are pure, mixed ones are still no outliers
 FALSE_ALARMS = 0.001  # of ACE, among pixels of Gaussian background
 MIN_VARIANCE = 1e-9  # of the largest; an axis with less is only rounding
-SMALL_ANGLE = 0.01  # radians; float32 cosines blur this by half a percent, and a tenth of it wholly
+SMALL_ANGLE = 0.01  # radians; below it, a float32 cosine is too near 1 to give the angle well
 
 
 @dataclass(frozen=True, kw_only=True)
